@@ -1,0 +1,1 @@
+"""Runs on the host. Standard library only, Python 3.8."""

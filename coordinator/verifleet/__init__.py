@@ -1,0 +1,1 @@
+"""The coordinator: sends verifiers to hosts and keeps what they measure."""
