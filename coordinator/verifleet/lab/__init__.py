@@ -1,0 +1,1 @@
+"""Real kernels under QEMU. Start at `guests.running`."""

@@ -1,0 +1,103 @@
+import re
+
+import pytest
+
+from verifleet.errors import UsageError
+from verifleet.lab.spec import GuestSpec, expand, mismatches
+
+
+def names(table, base):
+    return [name for name, _ in expand("k", table, base)]
+
+
+def test_a_table_without_lists_keeps_its_name(tmp_path):
+    table = {"kernel": "5.10", "cgroup": "hybrid", "swap": True}
+    assert expand("old", table, tmp_path) == [("old", GuestSpec("5.10", "hybrid", swap=True))]
+
+
+def test_only_listed_axes_appear_in_names_whatever_their_order_in_the_table(tmp_path):
+    table = {"swap": [False, True], "cgroup": "v2", "kernel": ["6.1", "latest"]}
+    assert names(table, tmp_path) == ["k-6.1-noswap", "k-6.1-swap", "k-latest-noswap", "k-latest-swap"]
+
+
+def test_a_longer_list_renames_nothing(tmp_path):
+    assert names({"kernel": ["6.1"]}, tmp_path)[0] == names({"kernel": ["5.10", "6.1"]}, tmp_path)[1]
+
+
+def test_a_list_can_hold_no_container(tmp_path):
+    hosts = dict(expand("k", {"kernel": "6.12", "container": ["none", "privileged"]}, tmp_path))
+    assert hosts == {"k-bare": GuestSpec(), "k-privileged": GuestSpec(container="privileged")}
+
+
+def test_any_command_line_gives_a_short_safe_name_of_its_own(tmp_path):
+    lines = ["", "cgroup_disable=memory", "a" * 90 + "=1", "a" * 90 + "=2", "é"]
+    found = names({"kernel": "6.12", "cmdline": lines}, tmp_path)
+    assert found[:2] == ["k-plain", "k-cgroup_disable-memory"]
+    assert all(re.fullmatch(r"[A-Za-z0-9._-]{3,42}", name) for name in found)
+
+
+def test_a_kernel_path_is_relative_to_the_configuration(tmp_path):
+    (tmp_path / "mine+1.deb").touch()
+    [(name, spec)] = expand("k", {"kernel": ["mine+1.deb"]}, tmp_path)
+    assert (name, spec.kernel) == ("k-mine-1", str(tmp_path / "mine+1.deb"))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"kernel": 5.10}, "read as the number 5.1.*quotes"),
+        ({"kernel": "4.19"}, "not a known series.*5.10, 6.1, 6.12, latest"),
+        ({"kernel": ""}, "not a known series"),
+        ({"kernel": "gone.deb"}, "gone.deb does not exist"),
+        ({"kernel": "."}, "has no arch/x86/boot/bzImage"),
+        ({"kernel": []}, "empty list"),
+        ({"kernel": [["6.1"]]}, "one line of text"),
+        ({"kernel": ["6.1", "6.1"]}, "'k-6.1' twice"),
+        ({"cgroup": "hybird"}, "Did you mean 'hybrid'"),
+        ({"swap": "yes"}, "true or false"),
+        ({"container": True}, "cannot be True"),
+        ({"cmdline": "a\nb"}, "one line"),
+        ({"cmdline": "a" * 2000}, "longer than 1024"),
+        ({"cmdline": [f"n={n}" for n in range(257)]}, "257 hosts, and the limit is 256"),
+    ],
+)
+def test_a_bad_value_is_named(tmp_path, table, message):
+    with pytest.raises(UsageError, match=message):
+        expand("k", {"kernel": "6.12", **table}, tmp_path)
+
+
+def test_a_kernel_is_required(tmp_path):
+    with pytest.raises(UsageError, match="has no kernel"):
+        expand("k", {}, tmp_path)
+
+
+FACTS = {
+    "kernel.release": "6.12.1-cloud",
+    "cgroup.mode": "v2",
+    "memory.hierarchy": "v2",
+    "swap.bytes": 0,
+    "root": True,
+    "container": False,
+}
+
+
+@pytest.mark.parametrize(
+    ("spec", "facts", "words"),
+    [
+        (GuestSpec("6.1"), {}, "it runs 6.12.1"),
+        (GuestSpec(cgroup="v1"), {}, "mounts are v2"),
+        (GuestSpec(cgroup="hybrid"), {"cgroup.mode": "hybrid"}, "memory controller is on v2"),
+        (GuestSpec(cgroup="v1"), {"cgroup.mode": "v1", "memory.hierarchy": None}, "mounted nowhere"),
+        (GuestSpec(swap=True), {}, "there is none"),
+        (GuestSpec(login="user"), {}, "runs as root"),
+        (GuestSpec(container="privileged"), {}, "sees none"),
+    ],
+)
+def test_a_guest_that_differs_from_its_label_says_how(spec, facts, words):
+    [sentence] = mismatches(spec, FACTS | facts)
+    assert words in sentence
+
+
+def test_matching_and_missing_facts_say_nothing():
+    assert mismatches(GuestSpec(), FACTS) == []
+    assert mismatches(GuestSpec("5.10", "v1", True, login="user", container="privileged"), {}) == []
