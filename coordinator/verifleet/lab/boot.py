@@ -1,0 +1,112 @@
+"""Starting a guest, from cold or from a saved state, up to the point where it takes a login."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from verifleet.lab import access, cache, initramfs, programs, qemu, workdirs
+from verifleet.lab.access import Guest
+from verifleet.lab.spec import GuestSpec
+from verifleet.lab.watch import Watch
+
+PATIENCE = 60.0  # seconds that a booting guest may stay silent
+_LONGEST = 10  # times PATIENCE, for a boot that never stops printing or one command in the guest
+_LISTENING = "lab: sshd is listening"
+_TUNING = "psi=1 random.trust_cpu=on cryptomgr.notests tsc=reliable"
+_CGROUP_MODES = {
+    "v2": "",
+    "hybrid": "systemd.unified_cgroup_hierarchy=0",
+    "v1": "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1",
+}
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Everything that a guest is started from."""
+
+    spec: GuestSpec
+    kernel: cache.Entry
+    image: cache.Entry
+    hardware: qemu.Hardware
+
+    def cmdline(self) -> str:
+        words = (qemu.BASE_CMDLINE, _TUNING, _CGROUP_MODES[self.spec.cgroup], self.spec.cmdline)
+        return " ".join(filter(None, words))
+
+
+@dataclass(frozen=True)
+class Started:
+    guest: Guest
+    machine: qemu.Machine
+
+    def command(self, script: str, failure: str, watch: Watch, user: str = "root") -> None:
+        """Run shell commands in the guest; if they fail, the guest is of no use."""
+        limit = f"-oServerAliveInterval={int(PATIENCE)}", f"-oConnectTimeout={int(PATIENCE * 2)}"
+        argv = ["timeout", str(PATIENCE * _LONGEST), *self.guest.ssh(user, *limit), f"set -e\n{script}"]
+        done = programs.attempt(argv, watch)
+        if done.returncode:
+            said = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+            raise self.machine.lost(f"{failure} ({said[:300]})")
+
+
+@contextmanager
+def cold(parts: Parts, watch: Watch) -> Iterator[Started]:
+    with workdirs.claim() as workdir:
+        cache.require_space(500)
+        create = [
+            "qemu-img",
+            "create",
+            "-q",
+            "-fqcow2",
+            "-Fqcow2",
+            "-b",
+            str(parts.image.path / "root.qcow2"),
+        ]
+        programs.run([*create, workdir.path / qemu.DISK], watch)
+        with _start(parts, workdir, [], watch, tied=True) as started:
+            _await_sshd(started.machine, watch)
+            yield started
+
+
+@contextmanager
+def restored(parts: Parts, saved: cache.Entry, watch: Watch, *, tied: bool = True) -> Iterator[Started]:
+    with workdirs.claim() as workdir:
+        cache.require_space(500)
+        shutil.copyfile(saved.path / qemu.DISK, workdir.path / qemu.DISK)
+        with _start(parts, workdir, ["-loadvm", "ready"], watch, tied=tied) as started:
+            yield started
+
+
+@contextmanager
+def _start(
+    parts: Parts, workdir: workdirs.Workdir, extra: list[str], watch: Watch, *, tied: bool
+) -> Iterator[Started]:
+    (workdir.path / "initramfs").write_bytes(initramfs.build(parts.kernel, parts.image))
+    arguments = [
+        *parts.hardware.arguments(),
+        *qemu.devices(parts.image.path / "root.qcow2", parts.kernel.path / "modules.ext4"),
+        *("-kernel", str(parts.kernel.path / "vmlinuz"), "-initrd", "initramfs", "-append", parts.cmdline()),
+        *extra,
+    ]
+    with qemu.start(workdir, arguments, tied=tied) as machine:
+        yield Started(access.admit(parts.spec, machine, machine.ssh_port(watch), parts.image), machine)
+
+
+def _await_sshd(machine: qemu.Machine, watch: Watch) -> None:
+    began = last_heard = time.monotonic()
+    printed = 0
+    while True:
+        now = time.monotonic()
+        if not machine.running():
+            raise machine.lost("The guest stopped while it was booting")
+        if (size := machine.console_bytes()) != printed:
+            printed, last_heard = size, now
+            if _LISTENING in qemu.console(machine.folder, lines=1000):
+                return
+        if now - last_heard > PATIENCE:
+            raise machine.lost(f"The guest did not boot: its console has been silent for {PATIENCE:.0f} s")
+        if now - began > PATIENCE * _LONGEST:
+            raise machine.lost(f"The guest did not boot in {PATIENCE * _LONGEST:.0f} s")
+        watch.pause(0.1)

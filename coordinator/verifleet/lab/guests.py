@@ -1,0 +1,77 @@
+"""The lab's front door: a running guest for as long as a `with` block lasts."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from verifleet.lab import boot, cache, saved, slots
+from verifleet.lab.access import Guest
+from verifleet.lab.spec import GuestSpec
+from verifleet.lab.watch import GuestLost, Watch
+
+
+def build(spec: GuestSpec, watch: Watch) -> boot.Parts:
+    """Fill the cache, so that this guest starts quickly and offline."""
+    with cache.in_use(watch):
+        parts = saved.gather(spec, watch)
+        saved.ensure(parts, watch)
+        return parts
+
+
+@contextmanager
+def running(spec: GuestSpec, watch: Watch | None = None, *, idle: bool = False) -> Iterator[Guest]:
+    """A clean guest, which ends with the block or with this process, however that ends.
+
+    It holds one of the machine's slots. An `idle` guest gives its slot back once it is up: ask for that
+    if it will mostly wait, or if another guest must start while it runs, which could otherwise deadlock.
+
+    Raises GuestLost (with the console), Interrupted or LabError.
+    """
+    with started(spec, watch or Watch(), idle=idle) as up:
+        yield up.guest
+
+
+@contextmanager
+def started(spec: GuestSpec, watch: Watch, *, idle: bool, tied: bool = True) -> Iterator[boot.Started]:
+    with ExitStack() as stack:
+        with cache.in_use(watch):
+            parts = saved.gather(spec, watch)
+            try:
+                entry = saved.ensure(parts, watch)
+            except GuestLost:
+                if not _discard_rotten(parts):
+                    raise
+                parts = saved.gather(spec, watch)
+                entry = saved.ensure(parts, watch)
+            try:
+                up = stack.enter_context(_woken(parts, entry, watch, idle=idle, tied=tied))
+            except GuestLost:
+                # It ran when it was saved, so suspect the cache, once.
+                cache.discard(entry)
+                _discard_rotten(parts)
+                parts = saved.gather(spec, watch)
+                up = stack.enter_context(
+                    _woken(parts, saved.ensure(parts, watch), watch, idle=idle, tied=tied)
+                )
+        yield up
+
+
+def _discard_rotten(parts: boot.Parts) -> bool:
+    """Damage that left a file's size and time alone shows only when a guest fails."""
+    entries = [parts.kernel, parts.image, cache.lookup(saved.place(saved.bare(parts)))]
+    rotten = [entry for entry in entries if entry and cache.discard_if_rotten(entry)]
+    return bool(rotten)
+
+
+@contextmanager
+def _woken(
+    parts: boot.Parts, entry: cache.Entry, watch: Watch, *, idle: bool, tied: bool
+) -> Iterator[boot.Started]:
+    with ExitStack() as slot:
+        slot.enter_context(slots.slot(watch))
+        watch.say("restoring the guest")
+        with boot.restored(parts, entry, watch, tied=tied) as up:
+            saved.wake(up, watch)
+            if idle:
+                (up.guest.folder / slots.IDLE_MARK).touch()
+                slot.close()
+            yield up

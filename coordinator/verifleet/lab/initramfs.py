@@ -1,0 +1,36 @@
+"""An initramfs with just enough in it to mount the root image and the kernel's modules."""
+
+import stat
+
+from verifleet.lab.cache import Entry
+
+INIT = b"""#!/busybox sh
+fail() { echo "lab: $1"; exit 1; }
+/busybox mount -t devtmpfs dev /dev || fail "the kernel needs CONFIG_DEVTMPFS"
+for module in /*.ko; do [ -e "$module" ] && /busybox insmod "$module"; done
+for try in 1 2 3 4 5; do [ -b /dev/vdb ] || /busybox sleep 1; done
+/busybox mount -t ext4 -o noatime /dev/vda /root || fail "the kernel needs ext4, virtio_pci and virtio_blk"
+/busybox mount -t ext4 -o ro /dev/vdb /root/usr/lib/modules
+/busybox mount -o move /dev /root/dev
+exec /busybox switch_root /root "${init:-/sbin/init}" "$@"
+"""
+
+
+def build(kernel: Entry, image: Entry) -> bytes:
+    program = stat.S_IFREG | 0o755
+    members = [
+        ("dev", stat.S_IFDIR | 0o755, b""),
+        ("root", stat.S_IFDIR | 0o755, b""),
+        ("init", program, INIT),
+        ("busybox", program, (image.path / "busybox").read_bytes()),
+        *((module.name, program, module.read_bytes()) for module in sorted(kernel.path.glob("*.ko"))),
+        ("TRAILER!!!", 0, b""),
+    ]
+    return b"".join(_member(inode, *member) for inode, member in enumerate(members, start=1))
+
+
+def _member(inode: int, name: str, mode: int, content: bytes) -> bytes:
+    """One file in cpio's "newc" format."""
+    fields = (inode, mode, 0, 0, 1, 0, len(content), 0, 0, 0, 0, len(name) + 1, 0)
+    header = ("070701" + "".join(f"{field:08x}" for field in fields) + name + "\0").encode()
+    return header + bytes(-len(header) % 4) + content + bytes(-len(content) % 4)

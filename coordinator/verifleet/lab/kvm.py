@@ -1,0 +1,47 @@
+"""Whether KVM works here. /dev/kvm can open and still never run a guest, so only a boot proves it."""
+
+import os
+import platform
+import re
+import time
+from pathlib import Path
+
+from verifleet.lab import cache, qemu, workdirs
+from verifleet.lab.watch import Watch
+
+_TRIAL_SECONDS = 10
+
+
+def machine_identity() -> str:
+    """Changes when the verdict might, or when a guest saved under KVM might not restore."""
+    cpu = re.findall(r"^(?:model name|flags).*", cache.recall(Path("/proc/cpuinfo")), re.MULTILINE)[:2]
+    return cache.key(platform.release(), cpu, qemu.version())
+
+
+def remembered() -> bool | None:
+    """None until a trial has been made."""
+    if platform.machine() != "x86_64" or not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return False
+    return {"works": True, "fails": False}.get(cache.recall(cache.folder("kvm") / machine_identity()))
+
+
+def works(kernel: cache.Entry, watch: Watch) -> bool:
+    if (known := remembered()) is not None:
+        return known
+    with cache.locked("kvm", watch, waiting="waiting for the trial of KVM"):
+        if (known := remembered()) is not None:
+            return known
+        watch.say("trying KVM")
+        verdict = trial(qemu.Hardware(kvm=True), kernel, _TRIAL_SECONDS, watch)
+        cache.note(cache.folder("kvm") / machine_identity(), "works" if verdict else "fails")
+        return verdict
+
+
+def trial(hardware: qemu.Hardware, kernel: cache.Entry, seconds: float, watch: Watch) -> bool:
+    """A kernel with no disk that gets as far as asking for one has shown that it can run."""
+    boot = ["-kernel", str(kernel.path / "vmlinuz"), "-append", qemu.BASE_CMDLINE, *qemu.CONSOLE]
+    with workdirs.claim() as workdir, qemu.start(workdir, [*hardware.arguments(), *boot]) as machine:
+        deadline = time.monotonic() + seconds
+        while machine.running() and time.monotonic() < deadline:
+            watch.pause()
+        return "Unable to mount root" in (qemu.panic(workdir.path) or "")

@@ -1,0 +1,83 @@
+"""Running the programs that the lab is made of, so that none outlives this process."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from verifleet.lab.watch import LabError, Watch
+
+_PACKAGES = {
+    "apt-cache": "apt",
+    "apt-get": "apt",
+    "depmod": "kmod",
+    "dpkg-deb": "dpkg",
+    "mkfs.ext4": "e2fsprogs",
+    "modprobe": "kmod",
+    "qemu-img": "qemu-utils",
+    "qemu-system-x86_64": "qemu-system-x86",
+    "setpriv": "util-linux",
+    "ssh": "openssh-client",
+    "ssh-keygen": "openssh-client",
+}
+
+
+def find(program: str) -> str:
+    # Debian keeps mkfs.ext4 and depmod off an ordinary user's PATH, though neither needs root.
+    search = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
+    if path := shutil.which(program, path=search):
+        return path
+    package = _PACKAGES.get(program, program)
+    raise LabError(
+        f"The lab needs {program}, which is not installed", f"Install the Debian package {package}."
+    )
+
+
+def tied(argv: Sequence[str | Path], death: str) -> list[str]:
+    """`argv`, wrapped so that it gets the signal `death` when the *thread* that starts it ends."""
+    # A parent that died before setpriv asked would never send the signal, so look once afterwards.
+    guard = f'[ "$PPID" = {os.getpid()} ] && exec "$@"'
+    program = find(str(argv[0]))
+    return [find("setpriv"), "--pdeathsig", death, "/bin/sh", "-c", guard, "sh", program, *map(str, argv[1:])]
+
+
+def attempt(
+    argv: Sequence[str | Path], watch: Watch, *, cwd: Path | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end, or until the caller interrupts."""
+    with subprocess.Popen(
+        tied(argv, "TERM"),
+        cwd=cwd,
+        env=os.environ | {"LC_ALL": "C"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        start_new_session=True,
+        umask=0o022,
+    ) as process:
+        try:
+            while True:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    out, err = process.communicate(timeout=0.1)
+                    return subprocess.CompletedProcess(argv, process.returncode, out, err)
+                watch.pause(0)
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGTERM)  # not KILL: mmdebstrap has mounts to undo
+                process.communicate()
+
+
+def run(argv: Sequence[str | Path], watch: Watch, *, cwd: Path | None = None, next_step: str = "") -> str:
+    """A program's output, or a LabError that holds its complaint."""
+    done = attempt(argv, watch, cwd=cwd)
+    if done.returncode == 0:
+        return done.stdout
+    lines = [line.strip() for line in (done.stderr or done.stdout).splitlines() if line.strip()]
+    complaints = [line for line in lines if line.startswith("E: ")][:2] or lines[-2:]
+    if "No space left on device" in done.stderr:
+        next_step = "The disk is full: free some space, for example with `verifleet lab prune`."
+    raise LabError(f"{argv[0]} failed: {' '.join(complaints) or f'status {done.returncode}'}", next_step)

@@ -1,0 +1,222 @@
+"""One QEMU process: its hardware, its monitor, its console and its end."""
+
+import asyncio
+import contextlib
+import functools
+import json
+import os
+import re
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifleet.lab import programs
+from verifleet.lab.watch import GuestLost, Watch
+from verifleet.lab.workdirs import Workdir
+
+PROGRAM = "qemu-system-x86_64"
+DISK = "disk.qcow2"
+# -no-reboot with panic=-1 turns a panic into QEMU's exit.
+BASE_CMDLINE = "console=ttyS0 panic=-1 no_timer_check"
+_CONSOLE = "console.log"
+CONSOLE = ("-serial", f"file:{_CONSOLE}")
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    kvm: bool
+
+    def arguments(self) -> list[str]:
+        # Under emulation a plain CPU is the quick one; rdrand spares old kernels a wait for entropy.
+        accelerator, cpu = ("kvm", "host") if self.kvm else ("tcg,tb-size=192", "qemu64,+rdrand")
+        return [
+            *("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-sandbox", "on"),
+            *("-machine", "pc", "-accel", accelerator, "-cpu", cpu, "-smp", "1", "-m", "1024"),
+        ]
+
+
+@functools.cache
+def _version(program: str) -> str:
+    return programs.run([program, "--version"], Watch()).partition("\n")[0]
+
+
+def version() -> str:
+    return _version(programs.find(PROGRAM))
+
+
+def devices(root_image: Path, modules: Path) -> list[str]:
+    """Two disks, two serial lines, and a network on which only the forwarded port exists."""
+
+    def file(path: Path | str, **more: object) -> dict[str, object]:
+        return {"driver": "file", "filename": str(path), **more}
+
+    base = {"driver": "qcow2", "file": file(root_image)}
+    disk = {"driver": "qcow2", "file": file(DISK), "backing": base, "cache": {"no-flush": True}}
+    return [
+        *("-blockdev", json.dumps({"node-name": "root", **disk})),
+        *("-blockdev", json.dumps(file(modules, **{"node-name": "modules", "read-only": True}))),
+        # By default a full disk would pause the guest without a word.
+        *("-device", "virtio-blk-pci,drive=root,werror=report", "-device", "virtio-blk-pci,drive=modules"),
+        # Port 0 lets the kernel choose, so there is no race for a free one.
+        *("-netdev", "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:0-:22"),
+        *("-device", "virtio-net-pci,netdev=net,romfile="),
+        *CONSOLE,
+        *("-serial", "unix:wake,server=on,wait=off"),
+    ]
+
+
+def console(folder: Path, lines: int = 40) -> str:
+    """The end of a guest's console, without control characters, then whatever QEMU complained of."""
+    text = ""
+    for name in (_CONSOLE, "qemu.log"):
+        with contextlib.suppress(FileNotFoundError), (folder / name).open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 65536))
+            text += file.read().decode(errors="replace") + "\n"
+    kept = [line[:400] for line in _ESCAPES.sub("", text).split("\n") if line.strip()]
+    return "\n".join(kept[-lines:])
+
+
+def panic(folder: Path) -> str | None:
+    """The kernel's own words, if it has panicked."""
+    found = re.search(r"Kernel panic - .*", console(folder, lines=400))
+    return found[0] if found else None
+
+
+class Machine:
+    """Made by `start`."""
+
+    def __init__(self, folder: Path, process: subprocess.Popen[bytes]) -> None:
+        self.folder, self.pid = folder, process.pid
+        self._process = process
+        self.kept = False
+
+    def running(self) -> bool:
+        return self._process.returncode is None
+
+    def console_bytes(self) -> int:
+        return (self.folder / _CONSOLE).stat().st_size
+
+    def lost(self, what: str) -> GuestLost:
+        why = panic(self.folder)
+        return GuestLost(f"{what}: {why}" if why else what, console(self.folder, 80 if why else 40))
+
+    def monitor(self, command: str, watch: Watch) -> str:
+        """Run one command of QEMU's human monitor."""
+        from qemu.qmp import QMPClient, QMPError
+
+        async def ask(address: str) -> str:
+            client = QMPClient()
+            await client.connect(address)
+            try:
+                return str(await client.execute("human-monitor-command", {"command-line": command}))
+            finally:
+                await client.disconnect()
+
+        async def interruptibly(address: str) -> str:
+            task = asyncio.create_task(ask(address))
+            while not (await asyncio.wait([task], timeout=0.1))[0]:
+                watch.pause(0)
+            return task.result()
+
+        try:
+            with _address(self.folder, "monitor") as address:
+                return asyncio.run(interruptibly(address))
+        except (QMPError, EOFError, ConnectionError) as error:
+            self.stop()
+            raise self.lost("QEMU stopped") from error
+
+    def ssh_port(self, watch: Watch) -> int:
+        if found := re.search(r"HOST_FORWARD\].*127\.0\.0\.1 +(\d+)", self.monitor("info usernet", watch)):
+            return int(found[1])
+        raise self.lost("QEMU forwarded no port")
+
+    def converse(self, line: str, patience: float, watch: Watch) -> str | None:
+        """Send a line to the guest's second serial port, and read one back if it comes."""
+        deadline = time.monotonic() + patience
+        answer = b""
+        with socket.socket(socket.AF_UNIX) as port, contextlib.suppress(ConnectionError):
+            with _address(self.folder, "wake") as address:
+                port.connect(address)
+            port.sendall(line.encode() + b"\n")
+            port.settimeout(0.1)
+            while self.running() and time.monotonic() < deadline:
+                with contextlib.suppress(TimeoutError):
+                    answer += port.recv(4096)
+                if b"\n" in answer:
+                    return answer.decode(errors="replace").strip()
+                watch.pause(0)
+        return None
+
+    def save(self, watch: Watch) -> None:
+        """Write the guest's memory into its disk, and end it."""
+        self.monitor("stop", watch)
+        if complaint := self.monitor("savevm ready", watch).strip():
+            raise self.lost(f"QEMU could not save the guest ({complaint})")
+        self._process.terminate()  # on TERM, QEMU closes its disks in good order
+        while self.running():
+            watch.pause(0.02)
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+@contextlib.contextmanager
+def _address(folder: Path, name: str) -> Iterator[str]:
+    """A socket's path may have 107 bytes, and the cache's may be longer."""
+    descriptor = os.open(folder, os.O_PATH)
+    try:
+        yield f"/proc/self/fd/{descriptor}/{name}"
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Iterator[Machine]:
+    """Run QEMU until the block ends. Only an untied machine that was marked `kept` outlives it."""
+    folder = workdir.path
+    (folder / _CONSOLE).touch()
+    started: Future[subprocess.Popen[bytes]] = Future()
+    with socket.socket(socket.AF_UNIX) as listener, (folder / "qemu.log").open("wb") as log:
+        with _address(folder, "monitor") as address:
+            listener.bind(address)
+        listener.listen()
+        argv = [
+            programs.find(PROGRAM),
+            *arguments,
+            *("-mon", "chardev=monitor,mode=control"),
+            *("-chardev", f"socket,id=monitor,fd={listener.fileno()},server=on,wait=off"),
+        ]
+        command = programs.tied(argv, "KILL") if tied else argv
+
+        def parent() -> None:
+            # The death signal comes when the starting thread ends, so that thread does nothing else.
+            try:
+                process = subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=(listener.fileno(), workdir.lock),
+                    start_new_session=True,
+                )
+            except BaseException as error:
+                started.set_exception(error)
+            else:
+                started.set_result(process)
+                process.wait()
+
+        threading.Thread(target=parent, name="qemu-parent", daemon=True).start()
+        machine = Machine(folder, started.result())
+    try:
+        yield machine
+    finally:
+        if not machine.kept:
+            machine.stop()

@@ -1,0 +1,129 @@
+"""Guests that were booted once, warmed up and saved, so that every later start is the same and quick.
+
+Swap and the login are chosen after a restore, so hosts that differ only in those share a saved guest.
+"""
+
+import dataclasses
+import time
+from pathlib import Path
+
+from verifleet.lab import boot, cache, image, initramfs, kernels, kvm, qemu, slots
+from verifleet.lab.access import CONTAINER
+from verifleet.lab.boot import Parts
+from verifleet.lab.spec import GuestSpec
+from verifleet.lab.watch import Watch
+
+_SWAP_FILE = "/swapfile"
+
+# A saved guest waits for one line on a serial port, which costs a fraction of an SSH login.
+_AWAIT_WAKING = """exec </dev/ttyS1 >/dev/ttyS1
+stty -echo
+systemd-notify --ready
+read -r line
+echo $(sh -c "$line" 2>&1)"""
+_MODULES = (
+    "argparse, base64, contextlib, ctypes, dataclasses, enum, fcntl, glob, hashlib, json, mmap, pathlib, "
+    "platform, queue, runpy, select, selectors, shlex, shutil, signal, socket, subprocess, tempfile, "
+    "threading, traceback, typing, uuid, zipfile, zipimport, zlib"
+)
+_WARM_USER = "systemd-run --user --scope --quiet -p Delegate=yes true || true"
+_WARM_ROOT = f"""
+systemctl is-system-running --wait >/dev/null || true
+dmesg -n warn
+fallocate -l 262148K {_SWAP_FILE} && chmod 600 {_SWAP_FILE} && mkswap -q {_SWAP_FILE}
+python3 -c 'import {_MODULES}'
+systemd-run --scope --quiet -p Delegate=yes busctl --version >/dev/null
+loginctl terminate-user user || true
+systemctl stop user@1000.service user-runtime-dir@1000.service
+echo '{_AWAIT_WAKING}' > /run/lab-wake
+systemd-run --quiet --collect --unit=lab-wake -p Type=notify -p NotifyAccess=all sh /run/lab-wake
+sync
+"""
+_CONTAINER_FLAGS = {
+    "unprivileged": "",
+    "privileged": "--privileged",
+    "host-cgroupns": "--privileged --cgroupns=host",
+}
+
+
+def _container_script(kind: str) -> str:
+    return f"""
+podman run --detach --name {CONTAINER} --init --network=none --log-driver=none --shm-size=384m \\
+    --volume /usr:/usr:ro {_CONTAINER_FLAGS[kind]} --rootfs /srv/container sleep infinity
+podman exec -i {CONTAINER} true
+sync
+"""
+
+
+def gather(spec: GuestSpec, watch: Watch) -> Parts:
+    """Fetch or build whatever the guest is made from."""
+    qemu.version()  # a missing QEMU should not cost a download first
+    kernel = kernels.ensure(spec.kernel, watch)
+    return Parts(spec, kernel, image.ensure(watch), qemu.Hardware(kvm.works(kernel, watch)))
+
+
+def cached_parts(spec: GuestSpec) -> Parts | None:
+    kernel, root_image, accelerated = kernels.cached(spec.kernel), image.cached(), kvm.remembered()
+    if kernel is None or root_image is None or accelerated is None:
+        return None
+    return Parts(spec, kernel, root_image, qemu.Hardware(accelerated))
+
+
+def place(parts: Parts) -> Path:
+    container = parts.spec.container
+    return cache.folder("saved") / cache.key(
+        parts.kernel.digest,
+        parts.image.digest,
+        parts.cmdline(),
+        initramfs.INIT.decode(),
+        parts.hardware.arguments(),
+        qemu.devices(Path("root"), Path("modules")),
+        kvm.machine_identity() if parts.hardware.kvm else qemu.version(),
+        [_WARM_USER, _WARM_ROOT, container and _container_script(container)],
+    )
+
+
+def bare(parts: Parts) -> Parts:
+    """The guest that a container host's is made from."""
+    return dataclasses.replace(parts, spec=dataclasses.replace(parts.spec, container=None))
+
+
+def ensure(parts: Parts, watch: Watch) -> cache.Entry:
+    """Takes a slot while it holds the entry's lock, so never call it with a slot in hand."""
+    spec = parts.spec
+
+    def keep(started: boot.Started, into: Path) -> str:
+        watch.say("saving the guest")
+        started.machine.save(watch)
+        (started.machine.folder / qemu.DISK).rename(into / qemu.DISK)
+        return " ".join(filter(None, [parts.kernel.label, spec.cgroup, spec.cmdline, spec.container]))
+
+    def from_cold(into: Path) -> str:
+        with slots.slot(watch):
+            watch.say(f"booting {parts.kernel.label} for the first time")
+            with boot.cold(parts, watch) as started:
+                watch.say("warming the guest up")
+                started.command(_WARM_USER, "The guest booted but takes no login", watch, user="user")
+                started.command(_WARM_ROOT, "The guest booted but could not be set up", watch)
+                return keep(started, into)
+
+    def with_container(into: Path) -> str:
+        base = ensure(bare(parts), watch)
+        with slots.slot(watch), boot.restored(parts, base, watch) as started:
+            watch.say("starting the container")
+            started.command(_container_script(str(spec.container)), "The container did not start", watch)
+            return keep(started, into)
+
+    return cache.ensure(
+        place(parts), "the saved guest", with_container if spec.container else from_cold, watch
+    )
+
+
+def wake(started: boot.Started, watch: Watch) -> None:
+    """Finish a restored guest: its clock resumed where it was saved, and its swap is off."""
+    steps = [f"date -s @{time.time():.3f} >/dev/null"]
+    if started.guest.spec.swap:
+        steps.append(f"swapon {_SWAP_FILE}")
+    answer = started.machine.converse(" && ".join([*steps, "echo awake"]), boot.PATIENCE, watch)
+    if answer != "awake":
+        raise started.machine.lost(f"The restored guest did not wake up ({answer or 'no answer'})")

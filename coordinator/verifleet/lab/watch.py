@@ -1,0 +1,34 @@
+"""How a caller follows and interrupts the lab's long steps, and the ways they fail."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from verifleet.errors import Unreachable, VerifleetError
+
+
+class LabError(VerifleetError):
+    """This machine cannot build or start a guest: a program, the archive or disk space is missing."""
+
+
+class Interrupted(Unreachable):
+    """The caller set `Watch.stop`."""
+
+
+class GuestLost(Unreachable):
+    """A guest did not come up, or went away."""
+
+    def __init__(self, cause: str, console: str) -> None:
+        super().__init__(cause)
+        self.console = console
+
+
+@dataclass(frozen=True)
+class Watch:
+    stop: threading.Event = field(default_factory=threading.Event)
+    say: Callable[[str], None] = lambda step: None
+
+    def pause(self, seconds: float = 0.05) -> None:
+        """One beat of a polling loop. Every wait in the lab goes through here."""
+        if self.stop.wait(seconds):
+            raise Interrupted("Interrupted while the lab was starting the guest")
