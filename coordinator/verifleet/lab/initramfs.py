@@ -7,12 +7,18 @@ from verifleet.lab.cache import Entry
 INIT = b"""#!/busybox sh
 fail() { echo "lab: $1"; exit 1; }
 /busybox mount -t devtmpfs dev /dev || fail "the kernel needs CONFIG_DEVTMPFS"
+/busybox mount -t proc proc /root
+init=/sbin/init root=/dev/vda
+for word in $(/busybox cat /root/cmdline); do
+    case $word in init=*) init=${word#*=} ;; root=*) root=${word#*=} ;; esac
+done
+/busybox umount /root
 for module in /*.ko; do [ -e "$module" ] && /busybox insmod "$module"; done
 for try in 1 2 3 4 5; do [ -b /dev/vdb ] || /busybox sleep 1; done
-/busybox mount -t ext4 -o noatime /dev/vda /root || fail "the kernel needs ext4, virtio_pci and virtio_blk"
+/busybox mount -t ext4 -o noatime "$root" /root || fail "no $root: it needs ext4, virtio_pci, virtio_blk"
 /busybox mount -t ext4 -o ro /dev/vdb /root/usr/lib/modules
 /busybox mount -o move /dev /root/dev
-exec /busybox switch_root /root "${init:-/sbin/init}" "$@"
+exec /busybox switch_root /root "$init" "$@"
 """
 
 

@@ -25,6 +25,8 @@ DISK = "disk.qcow2"
 BASE_CMDLINE = "console=ttyS0 panic=-1 no_timer_check"
 _CONSOLE = "console.log"
 CONSOLE = ("-serial", f"file:{_CONSOLE}")
+# A death signal cannot be taken back from outside. This dies with us too, unless it is sent a line first.
+_LIFELINE = 'exec 3<&0; (read -r kept <&3 || kill -9 0) & exec "$@"'
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -94,7 +96,7 @@ class Machine:
     def __init__(self, folder: Path, process: subprocess.Popen[bytes]) -> None:
         self.folder, self.pid = folder, process.pid
         self._process = process
-        self.kept = False
+        self._kept = False
 
     def running(self) -> bool:
         return self._process.returncode is None
@@ -122,6 +124,8 @@ class Machine:
             task = asyncio.create_task(ask(address))
             while not (await asyncio.wait([task], timeout=0.1))[0]:
                 watch.pause(0)
+                if not self.running():
+                    raise EOFError
             return task.result()
 
         try:
@@ -162,9 +166,19 @@ class Machine:
         while self.running():
             watch.pause(0.02)
 
+    def keep(self) -> None:
+        """Let a machine that was started untied outlive this process."""
+        assert self._process.stdin
+        self._process.stdin.write(b"\n")
+        self._kept = True
+
     def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.close()
+        if not self._kept:
+            self._process.kill()
+            self._process.wait()
 
 
 @contextlib.contextmanager
@@ -179,7 +193,7 @@ def _address(folder: Path, name: str) -> Iterator[str]:
 
 @contextlib.contextmanager
 def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Iterator[Machine]:
-    """Run QEMU until the block ends. Only an untied machine that was marked `kept` outlives it."""
+    """Run QEMU until the block ends. Only an untied machine can be kept beyond it."""
     folder = workdir.path
     (folder / _CONSOLE).touch()
     started: Future[subprocess.Popen[bytes]] = Future()
@@ -193,7 +207,7 @@ def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Itera
             *("-mon", "chardev=monitor,mode=control"),
             *("-chardev", f"socket,id=monitor,fd={listener.fileno()},server=on,wait=off"),
         ]
-        command = programs.tied(argv, "KILL") if tied else argv
+        command = programs.tied(argv, "KILL") if tied else ["/bin/sh", "-c", _LIFELINE, "sh", *argv]
 
         def parent() -> None:
             # The death signal comes when the starting thread ends, so that thread does nothing else.
@@ -201,7 +215,7 @@ def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Itera
                 process = subprocess.Popen(
                     command,
                     cwd=folder,
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
                     pass_fds=(listener.fileno(), workdir.lock),
@@ -218,5 +232,4 @@ def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Itera
     try:
         yield machine
     finally:
-        if not machine.kept:
-            machine.stop()
+        machine.stop()

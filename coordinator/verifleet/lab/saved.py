@@ -94,6 +94,7 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
 
     def keep(started: boot.Started, into: Path) -> str:
         watch.say("saving the guest")
+        watch.pause(1)  # the last login is still being cleared away, and every restore would repeat that
         started.machine.save(watch)
         (started.machine.folder / qemu.DISK).rename(into / qemu.DISK)
         return " ".join(filter(None, [parts.kernel.label, spec.cgroup, spec.cmdline, spec.container]))

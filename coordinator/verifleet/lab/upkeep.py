@@ -1,0 +1,76 @@
+"""Looking after the cache: what is ready, newer kernels, and what can go."""
+
+import fcntl
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifleet.lab import cache, image, kernels, saved, workdirs
+from verifleet.lab.spec import SUITES, GuestSpec
+from verifleet.lab.watch import LabError, Watch
+
+_KINDS = ("saved", "kernels", "images", "series", "kvm")
+
+
+@dataclass(frozen=True)
+class Readiness:
+    release: str | None  # None until the kernel is fetched
+    saved: bool
+
+
+@dataclass(frozen=True)
+class Update:
+    series: str
+    before: str | None
+    after: str
+
+
+def readiness(spec: GuestSpec) -> Readiness:
+    with cache.explained():
+        kernel, parts = kernels.cached(spec.kernel), saved.cached_parts(spec)
+        return Readiness(kernel.label if kernel else None, bool(parts and cache.lookup(saved.place(parts))))
+
+
+def update(series: str, watch: Watch) -> Update:
+    with cache.in_use(watch):
+        before = kernels.cached(series)
+        return Update(series, before.label if before else None, kernels.update(series, watch).label)
+
+
+def size(path: Path) -> int:
+    """Bytes of disk in use at or under `path`."""
+    total = 0
+    for file in (path, *path.rglob("*")):
+        try:
+            total += file.lstat().st_blocks * 512
+        except FileNotFoundError:
+            continue
+    return total
+
+
+def prune(specs: Iterable[GuestSpec], *, everything: bool = False) -> int:
+    """Remove what these hosts do not use, and return the bytes freed. Running guests are unharmed.
+
+    The root image and each series' kernel stay unless `everything` goes: only the network brings them back.
+    """
+    with cache.explained(), (cache.folder("locks") / "prune").open("a") as lock:
+        if not cache.try_flock(lock.fileno(), fcntl.LOCK_EX):
+            raise LabError("Another command is starting guests from the cache", "Prune when it has finished.")
+        before = size(cache.root())
+        wanted = set() if everything else _wanted(specs)
+        workdirs.sweep()
+        for kind in _KINDS:
+            for path in cache.folder(kind).iterdir():
+                if path not in wanted:
+                    cache.remove(path)
+        return max(0, before - size(cache.root()))
+
+
+def _wanted(specs: Iterable[GuestSpec]) -> set[Path]:
+    entries = [image.cached(), *(kernels.cached(series) for series in SUITES)]
+    for spec in specs:
+        entries.append(kernels.cached(spec.kernel))
+        if parts := saved.cached_parts(spec):
+            entries.append(cache.lookup(saved.place(parts)))
+    notes = [*cache.folder("kvm").iterdir(), *(cache.folder("series") / series for series in SUITES)]
+    return {*notes, *(entry.path for entry in entries if entry)}

@@ -1,0 +1,116 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from verifleet.lab import boot, cache, guests, saved, workdirs
+from verifleet.lab.spec import GuestSpec
+from verifleet.lab.watch import GuestLost, Watch
+
+pytestmark = pytest.mark.lab
+
+
+class TestOneGuest:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def guest(cls):
+        with ExitStack() as stack:
+            with ThreadPoolExecutor(1) as pool:  # the thread that starts it ends, and must not take it along
+                spec = GuestSpec(swap=True, login="user")
+                guest = pool.submit(stack.enter_context, guests.running(spec)).result()
+            yield guest
+
+    def test_the_clock_is_this_machines(self, guest):
+        before = time.time()
+        assert before - 15 < int(guest.run("date +%s").stdout) < time.time() + 2
+
+    def test_swap_is_on(self, guest):
+        assert guest.run("swapon --bytes --noheadings --show=size").stdout.strip() == str(256 << 20)
+
+    def test_the_user_is_unprivileged_and_does_not_linger(self, guest):
+        script = "id -u; sudo -n true || echo refused; loginctl show-user -p Linger user"
+        assert guest.run(script, user=guest.user).stdout.split() == ["1000", "refused", "Linger=no"]
+
+    def test_it_cannot_reach_this_machine(self, guest):
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            # QEMU's name for the loopback of the machine that it runs on.
+            dial = f"timeout 5 bash -c ': > /dev/tcp/10.0.2.2/{server.getsockname()[1]}' 2>&1"
+            done = guest.run(f"{dial}; echo status $?")
+            assert done.stdout.splitlines()[-1] in ("status 1", "status 124")
+            server.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                server.accept()
+
+    def test_its_port_is_on_loopback_alone(self, guest):
+        with open(f"/proc/{guest.pid}/net/tcp") as table:
+            listening = [row.split()[1] for row in table if row.split()[3] == "0A"]
+        assert [place for place in listening if place.endswith(f":{guest.port:04X}")] == [
+            f"0100007F:{guest.port:04X}"
+        ]
+
+
+def test_each_guest_starts_clean_offline_and_leaves_nothing(own_cache):
+    for _ in range(2):
+        with guests.running(GuestSpec()) as guest:
+            guest.run("test ! -e /root/mark && test ! -e /run/mark && touch /root/mark /run/mark && sync")
+        assert not guest.alive()
+    assert os.listdir(own_cache / "running") == []
+
+
+def test_a_panic_ends_the_guest_and_is_on_its_console(eventually):
+    with guests.running(GuestSpec("5.10")) as guest:
+        assert guest.panic() is None
+        guest.run("echo c > /proc/sysrq-trigger", check=False)
+        eventually(lambda: not guest.alive())
+        assert "sysrq triggered crash" in guest.panic()
+
+
+def test_a_boot_that_hangs_is_given_up_with_its_console(monkeypatch):
+    guests.build(GuestSpec("5.10"), Watch())
+    spec = GuestSpec("5.10", cmdline="init=/bin/sh")
+    real_console = boot.qemu.console
+
+    def hurry_once_it_hangs(folder, lines):
+        text = real_console(folder, lines)
+        if "job control turned off" in text:
+            monkeypatch.setattr(boot, "PATIENCE", 0.5)
+            monkeypatch.setattr(boot, "_LONGEST", 10_000)
+        return text
+
+    monkeypatch.setattr(boot.qemu, "console", hurry_once_it_hangs)
+    with pytest.raises(GuestLost, match="silent") as lost:
+        guests.build(spec, Watch())
+    assert "job control turned off" in lost.value.console
+    assert cache.lookup(saved.place(saved.cached_parts(spec))) is None
+
+
+def test_a_saved_guest_that_rotted_unseen_is_made_again(own_cache):
+    disk = saved.place(saved.cached_parts(GuestSpec())) / "disk.qcow2"
+    before = disk.stat()
+    with disk.open("r+b") as file:
+        file.write(b"rot!")
+    os.utime(disk, ns=(before.st_atime_ns, before.st_mtime_ns))
+    steps = []
+    with guests.running(GuestSpec(), Watch(say=steps.append)) as guest:
+        assert guest.run("uname -r").stdout.startswith("6.12.")
+    assert "repairing the saved guest" in steps
+
+
+def test_a_guest_on_its_way_to_being_kept_dies_with_its_command(eventually):
+    script = """
+import time
+from verifleet.lab import guests, spec, watch
+with guests.started(spec.GuestSpec("5.10"), watch.Watch(), idle=True, tied=False) as up:
+    print(up.guest.folder, flush=True)
+    time.sleep(600)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as command:
+        folder = command.stdout.readline().strip()
+        assert workdirs.is_live(folder)
+        command.kill()
+    eventually(lambda: not workdirs.is_live(folder))

@@ -1,0 +1,54 @@
+import os
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from verifleet.lab import slots, workdirs
+from verifleet.lab.watch import Interrupted, Watch
+
+
+@pytest.fixture(autouse=True)
+def queue(tmp_path, monkeypatch, empty_cache):
+    monkeypatch.setattr(slots, "_folder", lambda: tmp_path)
+    return tmp_path
+
+
+def must_wait():
+    stop = threading.Event()
+    try:
+        with slots.slot(Watch(stop, lambda step: stop.set())):
+            return False
+    except Interrupted:
+        return True
+
+
+def test_no_more_guests_are_busy_than_there_are_cores():
+    assert slots.capacity() <= len(os.sched_getaffinity(0))
+    with ExitStack() as held:
+        for _ in range(slots.capacity()):
+            assert not must_wait()
+            held.enter_context(slots.slot(Watch()))
+        assert must_wait()
+    assert not must_wait()
+
+
+def test_idle_guests_use_up_memory_but_never_the_last_slot(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64))
+    monkeypatch.setattr(slots, "_memory", lambda: 4 * slots.GUEST_COST)
+    capacities = []
+    with ExitStack() as held:
+        for _ in range(5):
+            capacities.append(slots.capacity())
+            (held.enter_context(workdirs.claim()).path / slots.IDLE_MARK).touch()
+    assert capacities == [3, 2, 1, 1, 1]
+
+
+def test_an_earlier_command_goes_first_unless_it_has_stopped_asking(queue, monkeypatch):
+    monkeypatch.setattr(slots, "_TICKET_LIFE", 1000)
+    earlier = queue / f"ticket-{1:020}-1"
+    earlier.touch()
+    assert must_wait()
+    os.utime(earlier, (0, time.time() - 2000))
+    assert not must_wait()
