@@ -1,0 +1,70 @@
+"""Reading, writing and tearing down cgroup directories."""
+
+from __future__ import annotations
+
+import errno
+import os
+import signal
+import time
+from contextlib import suppress
+
+_REMOVE_SECONDS = 10.0
+
+
+def read(directory: str, name: str) -> str:
+    with open(os.path.join(directory, name)) as file:
+        return file.read().strip()
+
+
+def write(directory: str, name: str, value: object) -> None:
+    """One write(2), because the kernel judges each call alone. It never creates the file."""
+    path = os.path.join(directory, name)
+    fd = os.open(path, os.O_WRONLY)
+    try:
+        os.write(fd, str(value).encode())
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror} on writing {value!r}", path) from None
+    finally:
+        os.close(fd)
+
+
+def members(directory: str) -> list[int]:
+    """Processes outside this PID namespace are listed as 0, and left out."""
+    return [pid for pid in map(int, read(directory, "cgroup.procs").split()) if pid]
+
+
+def subtree(directory: str) -> list[str]:
+    """The cgroup and its descendants, deepest first."""
+    return [path for path, _, _ in os.walk(directory, topdown=False)]
+
+
+def thaw(directory: str) -> None:
+    """On v1 even SIGKILL waits for a frozen task."""
+    if os.path.exists(os.path.join(directory, "freezer.state")):
+        for path in subtree(directory):
+            with suppress(OSError):
+                write(path, "freezer.state", "THAWED")
+
+
+def destroy(directory: str) -> bool:
+    """Kills what is in a subtree and removes it. False if something would not go."""
+    deadline = time.monotonic() + _REMOVE_SECONDS
+    thaw(directory)
+    while os.path.isdir(directory):
+        for path in subtree(directory):
+            try:
+                os.rmdir(path)
+            except OSError as error:
+                if error.errno not in (errno.EBUSY, errno.ENOENT) or time.monotonic() > deadline:
+                    return False
+                _kill_members(path)
+                time.sleep(0.005)
+    return True
+
+
+def _kill_members(directory: str) -> None:
+    with suppress(OSError):
+        for pid in members(directory):
+            if pid != os.getpid():
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)

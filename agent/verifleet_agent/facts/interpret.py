@@ -1,0 +1,95 @@
+"""From a snapshot to facts. What the snapshot does not show is null."""
+
+from __future__ import annotations
+
+import re
+
+from verifleet_agent.conditions import version_parts
+from verifleet_agent.facts import controllers
+from verifleet_agent.facts.collect import CONTAINER_MARKS, SYSTEMD_MARK
+from verifleet_agent.facts.interfaces import interfaces
+from verifleet_agent.facts.mounts import Place
+from verifleet_agent.facts.names import CONTROLLERS, FACTS, Value
+from verifleet_agent.facts.snapshot import MOUNTINFO, Gap, Snapshot
+from verifleet_agent.messages import Settings
+
+# v1 writes "no limit" as the largest count of pages, whose value in bytes depends on the page size.
+_V1_UNLIMITED = 1 << 62
+_CONTAINER_CGROUP = r"/(docker|lxc|kubepods)/|/(kubepods|lxc\.payload)|(docker|libpod|crio)-[0-9a-f]{12}"
+
+
+def interpret(snapshot: Snapshot, settings: Settings) -> dict[str, Value]:
+    places = {name: controllers.locate(snapshot, name) for name in CONTROLLERS}
+    release = (snapshot.text("/proc/sys/kernel/osrelease") or "").strip()
+    version = version_parts(release)
+    facts: dict[str, Value] = {
+        **dict.fromkeys(FACTS),
+        "kernel.release": release or None,
+        "kernel.version": ".".join(map(str, (*version, 0, 0)[:3])) if version else None,
+        "cgroup.mode": _mode(snapshot),
+        "cgroup.disabled": controllers.disabled_at_boot(snapshot),
+        "memory.limit": _memory_limit(snapshot, places["memory"]),
+        **interfaces(snapshot, places),
+        "ram.bytes": _meminfo(snapshot, "MemTotal"),
+        **_swap(snapshot),
+        "container": _in_container(snapshot),
+        "root": None if snapshot.uid is None else snapshot.uid == 0,
+        "scratch": settings.scratch,
+        "probe.unreadable": sorted(path for path, text in snapshot.files.items() if text is Gap.UNREADABLE),
+        **snapshot.live,
+    }
+    if snapshot.live or snapshot.exists(SYSTEMD_MARK):  # a copied tree seldom includes /run
+        facts["systemd"] = snapshot.exists(SYSTEMD_MARK)
+        facts["systemd.user"] = controllers.has_user_manager(snapshot)
+    for name, place in places.items():
+        cause = controllers.cause(snapshot, name, place)
+        facts[f"{name}.hierarchy"] = place.mount.hierarchy if place else None
+        facts[f"{name}.mount"] = place.top if place else None
+        facts[f"{name}.dir"] = place.own if place else None
+        facts[f"{name}.cause"] = cause.value if cause else None
+        facts[f"{name}.sources"] = controllers.sources(snapshot, name, place, settings)
+    return facts
+
+
+def _mode(snapshot: Snapshot) -> str | None:
+    if snapshot.gap(MOUNTINFO):
+        return None
+    kinds = {mount.hierarchy for mount in snapshot.mounts}
+    return "hybrid" if len(kinds) == 2 else kinds.pop() if kinds else "none"
+
+
+def _memory_limit(snapshot: Snapshot, place: Place | None) -> int | None:
+    if place is None:
+        return None
+    name = "memory.max" if place.mount.hierarchy == "v2" else "memory.limit_in_bytes"
+    texts = [(snapshot.text(directory, name) or "").strip() for directory in place.lineage]
+    limits = [int(text) for text in texts if re.fullmatch("[0-9]{1,20}", text)]
+    return min((limit for limit in limits if limit < _V1_UNLIMITED), default=None)
+
+
+def _meminfo(snapshot: Snapshot, key: str) -> int | None:
+    match = re.search(rf"^{key}:\s+([0-9]{{1,15}}) kB", snapshot.text("/proc/meminfo") or "", re.M)
+    return int(match.group(1)) * 1024 if match else None
+
+
+def _swap(snapshot: Snapshot) -> dict[str, Value]:
+    total = _meminfo(snapshot, "SwapTotal")
+    table = snapshot.text("/proc/swaps")
+    if not table:
+        return {"swap.bytes": total, "swap.kinds": [] if total == 0 else None}
+    rows = re.findall(r"^(\S+).*?\s(file|partition)\s+([0-9]{1,15})\s", table, re.M)
+    kinds = {"zram" if re.search(r"/zram[0-9]+$", device) else kind for device, kind, _ in rows}
+    listed = sum(int(size) for _, _, size in rows) * 1024
+    return {"swap.bytes": listed if total is None else total, "swap.kinds": sorted(kinds)}
+
+
+def _in_container(snapshot: Snapshot) -> bool | None:
+    if any(map(snapshot.exists, CONTAINER_MARKS)):
+        return True
+    if snapshot.gap(MOUNTINFO):
+        return None
+    return (
+        (snapshot.unified is not None and not controllers.is_real_root(snapshot, snapshot.unified))
+        or any(re.search(_CONTAINER_CGROUP, path) for path in snapshot.memberships.values())
+        or (bool(snapshot.mounts) and all(mount.root != "/" for mount in snapshot.mounts))
+    )

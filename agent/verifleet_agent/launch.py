@@ -1,0 +1,82 @@
+"""From a job's description to a running process: its folder, its command line and its environment."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Callable, Iterator
+
+from verifleet_agent.messages import SCRATCH, Job, Program
+from verifleet_agent.programs import find_program
+from verifleet_agent.scratch import Lease
+from verifleet_agent.supervisor import Child, Supervisor
+
+_LOGIN_ENV = dict(os.environ)
+_LOGIN_DIR = os.path.realpath(os.curdir)
+
+
+def missing_program(program: Program) -> str | None:
+    """The interpreter or command that the host lacks, if any."""
+    words = program.command
+    if words and os.path.basename(words[0]) == "env":
+        words = [word for word in " ".join(words[1:]).split() if word[0] != "-" and "=" not in word]
+    return words[0] if words and not _find(words[0], program) else None
+
+
+@contextmanager
+def workspace(folder: str, program: Program) -> Iterator[None]:
+    """A fresh working directory that holds the program's files."""
+    os.mkdir(folder, 0o700)
+    try:
+        os.chdir(folder)
+        for name, content in program.files.items():
+            if "/" in name:
+                os.makedirs(os.path.dirname(name), exist_ok=True)
+            with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o700), "wb") as file:
+                file.write(content)
+        yield
+    finally:
+        os.chdir("/")
+        with suppress(OSError):
+            os.unlink(os.path.join(folder, program.script or ""))
+        remove_folder(folder)
+
+
+def remove_folder(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def start(supervisor: Supervisor, job: Job, folder: str, lease: Lease | None) -> Child:
+    program = job.program
+    scratch = lease.scratch if lease else None
+
+    def fill(text: str) -> str:
+        return text.replace(SCRATCH, scratch) if scratch else text
+
+    env = {**_LOGIN_ENV, **{name: fill(value) for name, value in program.env.items()}}
+    body: Callable[[], int]
+    if program.module:
+        from verifleet_agent.kit.entry import run_module  # imported once here, not in every fork
+
+        body = partial(run_module, program.module, env, scratch, job.control)
+    else:
+        argv = [sys.executable] if program.agents_python else [fill(word) for word in program.command]
+        if program.command:
+            argv[0] = _find(argv[0], program) or argv[0]
+        if program.script:
+            argv.append(os.path.join(folder, program.script))
+        if lease is None:
+            return supervisor.spawn(argv, env)
+        body = partial(os.execve, argv[0], argv, env)
+    return supervisor.fork(body, lease.admit if lease else lambda pid: None)
+
+
+def _find(name: str, program: Program) -> str | None:
+    return find_program(os.path.join(_LOGIN_DIR, name) if "/" in name else name, program.env.get("PATH"))

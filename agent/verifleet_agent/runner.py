@@ -1,0 +1,106 @@
+"""Runs one job: its needs, its scratch cgroup, its process, and the clean-up after every outcome."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from functools import partial
+from typing import Sequence
+
+from verifleet_agent import cgroupfs, launch, needs, processes, remedies
+from verifleet_agent.conditions import Condition, parse_all
+from verifleet_agent.facts.names import CORE, Facts
+from verifleet_agent.journal import Ledger
+from verifleet_agent.messages import Ending, Job, Outcome
+from verifleet_agent.scratch import Lease, Scratchpad, ScratchRefused, machine_lock
+from verifleet_agent.supervisor import Supervisor
+from verifleet_agent.verdicts import Obstacle
+
+
+class Runner:
+    def __init__(self, supervisor: Supervisor, scratchpad: Scratchpad, facts: Facts, work_dir: str) -> None:
+        self._supervisor = supervisor
+        self._scratchpad = scratchpad
+        self._facts = facts
+        self._work_dir = work_dir
+
+    def run(self, job: Job, ledger: Ledger) -> Outcome | None:
+        """None if it was cancelled before it began."""
+        program = job.program
+        conditions = parse_all(program.needs)
+        obstacles = needs.obstacles(conditions, self._facts, scratch=program.scratch)
+        lacking = launch.missing_program(program)
+        if lacking:
+            obstacles.append(remedies.missing_program(lacking))
+        if obstacles:
+            return _blocked(job, ledger, min(obstacles, key=lambda obstacle: obstacle.cause.rank))
+        if not program.scratch:
+            return self._execute(job, ledger, None)
+        with machine_lock(give_up=lambda: self._supervisor.cancelled):
+            return None if self._supervisor.cancelled else self._run_in_scratch(job, ledger, conditions)
+
+    def _run_in_scratch(self, job: Job, ledger: Ledger, conditions: Sequence[Condition]) -> Outcome:
+        plan = needs.plan_scratch(conditions, self._facts)
+        # A script that names no controller may still look for some.
+        greedy = plan.controllers == (CORE,) and not job.program.module
+        refusals = []
+        for source in plan.sources:
+            try:
+                lease = self._scratchpad.lease(
+                    source, plan, partial(ledger.note_cgroup, job.attempt), greedy=greedy
+                )
+                return self._run_on_lease(job, ledger, conditions, lease)
+            except ScratchRefused as refusal:
+                refusals.append(f"{source}: {refusal}")
+        reason = f"no scratch cgroup could be made ({'; '.join(refusals)})"
+        return _blocked(job, ledger, remedies.no_scratch(reason))
+
+    def _run_on_lease(
+        self, job: Job, ledger: Ledger, conditions: Sequence[Condition], lease: Lease
+    ) -> Outcome:
+        try:
+            interfaces = filter(None, map(needs.interface_of, conditions))
+            lacking = next((name for name in interfaces if not lease.offers(name)), None)
+            if lacking:
+                outcome = _blocked(job, ledger, remedies.missing_interface(lacking, self._facts))
+            else:
+                outcome = self._execute(job, ledger, lease)
+        finally:
+            removed = cgroupfs.destroy(lease.directory)
+        if removed:
+            return outcome
+        return replace(outcome, notes=[*outcome.notes, f"could not remove the cgroup {lease.directory}"])
+
+    def _execute(self, job: Job, ledger: Ledger, lease: Lease | None) -> Outcome:
+        probe = ledger.entries[job.attempt].probe
+        folder = os.path.join(self._work_dir, os.urandom(8).hex())
+        ledger.note_start(job.attempt, folder)
+        try:
+            with launch.workspace(folder, job.program):
+                child = launch.start(self._supervisor, job, folder, lease)
+                identity = processes.identify(child.pid)
+                if identity:
+                    ledger.note_process(job.attempt, identity)
+                thaw = partial(cgroupfs.thaw, lease.directory) if lease else lambda: None
+                done = self._supervisor.watch(child, job.program.timeout, thaw)
+        except (OSError, ValueError) as error:
+            processes.kill_descendants()
+            return Outcome(job.attempt, probe, Ending.NOT_LAUNCHED, detail=str(error))
+        return Outcome(
+            job.attempt,
+            probe,
+            done.ending,
+            done.status,
+            done.stdout,
+            done.stderr,
+            done.stdout_dropped,
+            done.seconds,
+            detail="it was cancelled while it ran" if done.ending is Ending.INTERRUPTED else "",
+            notes=[f"left processes behind, now killed: {', '.join(done.strays[:20])}"]
+            if done.strays
+            else [],
+        )
+
+
+def _blocked(job: Job, ledger: Ledger, obstacle: Obstacle) -> Outcome:
+    return Outcome(job.attempt, ledger.entries[job.attempt].probe, Ending.BLOCKED, obstacle=obstacle)
