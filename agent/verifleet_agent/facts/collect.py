@@ -83,7 +83,10 @@ class _Tree:
         try:
             # Non-blocking, because a copied tree may hold a FIFO.
             with open(self._real(path), "rb", opener=lambda p, f: os.open(p, f | os.O_NONBLOCK)) as file:
-                data = file.read(_MAX_FILE_BYTES + 1) or b""
+                data = b""
+                # In pieces: /proc/sys refuses one large read.
+                while len(data) <= _MAX_FILE_BYTES and (piece := file.read(1 << 16)):
+                    data += piece
             content = data.decode("utf-8-sig", "replace") if len(data) <= _MAX_FILE_BYTES else Gap.UNREADABLE
         except (FileNotFoundError, NotADirectoryError):
             content = Gap.ABSENT

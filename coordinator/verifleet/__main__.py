@@ -1,0 +1,3 @@
+from verifleet.cli.main import main
+
+main()

@@ -1,0 +1,51 @@
+"""The agent's source, packed to be sent: a zip archive that Python imports as it is."""
+
+import hashlib
+import io
+import marshal
+import threading
+from functools import cache
+from importlib.util import MAGIC_NUMBER
+from pathlib import Path
+
+import verifleet_agent
+from verifleet_agent import boot
+
+_PACKAGE = Path(verifleet_agent.__file__).parent
+# Bytecode that is never compared with its source. Other Pythons reject it by its magic number and compile.
+_UNCHECKED_PYC = MAGIC_NUMBER + b"\1\0\0\0" + bytes(8)
+_building = threading.Lock()
+
+
+@cache
+def sources() -> dict[str, bytes]:
+    """By their paths in the archive."""
+    return {
+        str(path.relative_to(_PACKAGE.parent)): path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))
+    }
+
+
+@cache
+def digest(prefix: str = "") -> str:
+    """Of the sources whose paths start with `prefix`."""
+    chosen = [(path, code) for path, code in sources().items() if path.startswith(prefix)]
+    return hashlib.sha256(b"".join(b"%s %d\n%s" % (p.encode(), len(c), c) for p, c in chosen)).hexdigest()
+
+
+def archive() -> bytes:
+    with _building:
+        return _archive()
+
+
+@cache
+def _archive() -> bytes:
+    import zipfile
+
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as bundle:  # stored, so that a Python without zlib can read it
+        for path, code in sources().items():
+            bundle.writestr(zipfile.ZipInfo(path), code)
+            compiled = marshal.dumps(compile(code, path, "exec", dont_inherit=True))
+            bundle.writestr(zipfile.ZipInfo(path + "c"), _UNCHECKED_PYC + compiled)
+        bundle.comment = bytes(boot.CHECKSUM_BYTES)
+    return buffer.getvalue()[: -boot.CHECKSUM_BYTES] + boot.checksum(buffer.getvalue())

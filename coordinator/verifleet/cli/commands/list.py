@@ -1,0 +1,38 @@
+"""List the verifiers, with their claims and needs."""
+
+import click
+
+from verifleet import catalogue
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options
+from verifleet.reports.page import Page
+
+
+@click.command()
+@click.argument("patterns", metavar="[VERIFIER]...", nargs=-1)
+@json_option
+@location_options
+def command(patterns: tuple[str, ...], as_json: bool) -> None:
+    verifiers = catalogue.select(context.load_config(), patterns)
+    if as_json:
+        described = [
+            {
+                "name": verifier.name,
+                "claim": verifier.claim,
+                "needs": verifier.program.needs,
+                "scratch": verifier.program.scratch,
+                "protocol": verifier.protocol,
+                "timeout": verifier.program.timeout,
+                "digest": verifier.digest,
+            }
+            for verifier in verifiers
+        ]
+        context.print_json({"verifiers": described})
+        return
+    page = Page()
+    for verifier in verifiers:
+        page.line((verifier.name, "bold"))
+        if verifier.claim:
+            page.line(verifier.claim, indent=4)
+        if needs := [*verifier.program.needs, *(["a scratch cgroup"] if verifier.program.scratch else [])]:
+            page.line((f"needs {', '.join(needs)}", "dim"), indent=4, hang=2)

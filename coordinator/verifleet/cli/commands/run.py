@@ -1,0 +1,32 @@
+"""Run verifiers on hosts and show the matrix.
+
+VERIFIER is a name, a glob, a script file or a folder of scripts. By default, all are run on all hosts.
+"""
+
+import click
+
+from verifleet import catalogue, dispatch, inventory
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options, on_option, subject_option
+from verifleet.matrix import Status
+from verifleet.reports.progress import live_progress
+
+
+@click.command()
+@click.argument("patterns", metavar="[VERIFIER]...", nargs=-1)
+@on_option
+@subject_option
+@json_option
+@location_options
+def command(patterns: tuple[str, ...], on: tuple[str, ...], subject: str | None, as_json: bool) -> Status:
+    config = context.load_config()
+    verifiers = catalogue.select(config, patterns)
+    targets = inventory.select(config.hosts, on)
+    with context.open_store(config) as store:
+        try:
+            with live_progress(len(verifiers) * len(targets)) as progress:
+                run = dispatch.run(store, verifiers, targets, subject=subject, progress=progress)
+        except dispatch.RunInterrupted as interrupted:
+            context.report_matrix(store.results.matrix(interrupted.run), as_json=as_json)
+            raise
+        return context.report_matrix(store.results.matrix(run), as_json=as_json)

@@ -1,0 +1,38 @@
+"""Show one cell: its claim, readings, attempts and output."""
+
+import click
+
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options
+from verifleet.reports.details import print_cell
+from verifleet.reports.documents import attempt_document, cell_document
+from verifleet.reports.page import Page
+
+
+@click.command()
+@click.argument("verifier")
+@click.argument("host")
+@click.option("--run", type=int, metavar="RUN", help="[default: the latest run that has the cell]")
+@click.option("--full", is_flag=True, help="Print all of the output, not only its end.")
+@json_option
+@location_options
+def command(verifier: str, host: str, run: int | None, full: bool, as_json: bool) -> None:
+    with context.open_store() as store:
+        cell = store.results.cell(verifier, host, run)
+        claim = store.results.verifier(cell.shown).claim
+        facts = store.results.probe(cell.shown.probe).facts if cell.shown.probe else {}
+        outputs = [store.results.output(attempt) for attempt in cell.attempts]
+        subject = store.results.run(cell.shown.run).subject
+    if not as_json:
+        print_cell(Page(), cell, claim, facts, outputs, full=full)
+        return
+    attempts = [
+        {
+            **attempt_document(attempt),
+            "stdout": output.stdout.decode(errors="replace"),
+            "stderr": output.stderr.decode(errors="replace"),
+        }
+        for attempt, output in zip(cell.attempts, outputs, strict=True)
+    ]
+    about = {"run": cell.shown.run, "subject": subject, "claim": claim}
+    context.print_json({**about, **cell_document(cell), "facts": facts, "attempts": attempts})

@@ -1,0 +1,54 @@
+"""The configuration and the store that the command line names, and the two ways of printing."""
+
+import json
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from verifleet import config
+from verifleet.config import Config
+from verifleet.matrix import Matrix, Status
+
+if TYPE_CHECKING:
+    from verifleet.store import Store
+
+
+def load_config() -> Config:
+    path = _setting("config")
+    return config.load(Path(path) if path else None)
+
+
+def database_url(loaded: Config | None = None) -> str:
+    return _setting("db") or (loaded or load_config()).database_url
+
+
+def open_store(loaded: Config | None = None) -> AbstractContextManager["Store"]:
+    from verifleet import store
+
+    return store.open_store(database_url(loaded))
+
+
+def print_json(document: object) -> None:
+    """In ASCII, so that no host's text can reach a terminal as control characters."""
+    click.echo(json.dumps(document, indent=2 if os.isatty(1) else None))
+
+
+def report_matrix(matrix: Matrix, *, as_json: bool) -> Status:
+    if as_json:
+        from verifleet.reports.documents import matrix_document
+
+        print_json(matrix_document(matrix))
+    else:
+        from verifleet.reports.page import Page
+        from verifleet.reports.terminal import print_matrix
+
+        print_matrix(Page(), matrix)
+    return matrix.status
+
+
+def _setting(name: str) -> str | None:
+    given: str | None = click.get_current_context().meta.get(f"verifleet.{name}")
+    return given or os.environ.get(f"VERIFLEET_{name.upper()}")

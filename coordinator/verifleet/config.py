@@ -1,0 +1,142 @@
+"""The configuration file."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from verifleet import inputs
+from verifleet.errors import UsageError, suggestion
+from verifleet.inventory import CONNECT_SECONDS, Address, Host
+from verifleet.lab import spec
+from verifleet_agent.messages import Settings
+
+DEFAULT_NAME = "verifleet.toml"
+
+_SSH_KEYS = ("address", "identity_file", "known_hosts")
+# The keys that only one transport takes.
+_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": _SSH_KEYS, "lab": spec.KEYS}
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path | None = None
+    hosts: Mapping[str, Host] = field(default_factory=lambda: {"local": Host("local", "local")})
+    # These tables are read by the modules that use them.
+    verifiers: Mapping[str, object] = field(default_factory=dict)
+    nightly: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """Relative paths in the file start here."""
+        return self.path.absolute().parent if self.path else Path.cwd()
+
+    @property
+    def database_url(self) -> str:
+        if self.path:
+            return f"sqlite:///{self.folder / '.verifleet' / 'verifleet.db'}"
+        import platformdirs
+
+        return f"sqlite:///{platformdirs.user_data_path('verifleet') / 'verifleet.db'}"
+
+
+@dataclass(frozen=True)
+class _HostTable:
+    transport: str
+    tags: str | list[str] = field(default_factory=list)
+    promises: str | list[str] = field(default_factory=list)
+    scratch: bool = True
+    cgroup_parent: str | None = None
+    disposable: bool | None = None
+    via: list[str] = field(default_factory=list)
+    python: str | None = None
+    state_dir: str | None = None
+    connect_timeout: float | str = CONNECT_SECONDS
+    address: str | None = None
+    identity_file: str | None = None
+    known_hosts: str | None = None
+
+
+def load(path: Path | None) -> Config:
+    """With no path, `./verifleet.toml` if there is one."""
+    if path is None and not os.path.lexists(DEFAULT_NAME):
+        return Config()
+    path = path or Path(DEFAULT_NAME)
+    document = inputs.read_toml(path)
+    inputs.check_keys(document, ("hosts", "verifiers", "nightly"), str(path))
+    tables = {key: inputs.as_table(value, f"{path}: {key}") for key, value in document.items()}
+    config = Config(path, {}, tables.get("verifiers", {}), tables.get("nightly", {}))
+    hosts: dict[str, Host] = {}
+    for name, table in tables.get("hosts", {}).items():
+        where = f"{path}: [hosts.{name}]"
+        for host in _hosts(inputs.checked_name(name, "host"), inputs.as_table(table, where), config, where):
+            if hosts.setdefault(host.name, host) is not host:
+                raise UsageError(f"{where}: two hosts are named {host.name!r}", "Rename one of them.")
+    return replace(config, hosts=hosts)
+
+
+def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iterator[Host]:
+    """One host, or a lab grid's many."""
+    _check_host_keys(name, table, where)
+    given = inputs.typed({k: v for k, v in table.items() if k not in spec.KEYS}, _HostTable, where)
+    is_lab = given.transport == "lab"
+    for key in ("cgroup_parent", "state_dir"):
+        if not (getattr(given, key) or "/").startswith("/"):
+            raise UsageError(f"{where}: {key} is a relative path", "Give its absolute path on the host.")
+    if any("\0" in word for word in (*given.via, given.python or "", given.state_dir or "")):
+        raise UsageError(f"{where} holds a NUL character", "Remove it.")
+    host = Host(
+        name,
+        given.transport,
+        tags=tuple(
+            t.removeprefix("@") for t in ([given.tags] if isinstance(given.tags, str) else given.tags)
+        ),
+        promises=tuple(map(str, inputs.parse_conditions(given.promises, f"{where}: promises"))),
+        settings=Settings(
+            given.scratch, given.cgroup_parent, is_lab if given.disposable is None else given.disposable
+        ),
+        via=tuple(given.via),
+        python=given.python,
+        state_dir=given.state_dir,
+        connect_timeout=inputs.parse_seconds(given.connect_timeout, f"{where}: connect_timeout"),
+        address=_address(given.address or name, where) if given.transport == "ssh" else None,
+        identity_file=_path(config, given.identity_file),
+        known_hosts=_path(config, given.known_hosts),
+    )
+    if not is_lab:
+        yield host
+        return
+    for grid_name, guest in spec.expand(name, {k: table[k] for k in spec.KEYS if k in table}, config.folder):
+        yield replace(host, name=grid_name, guest=guest)
+
+
+def _check_host_keys(name: str, table: dict[str, Any], where: str) -> None:
+    dotted = next((key for key, value in table.items() if isinstance(value, dict)), None)
+    if dotted is not None and "transport" not in table:
+        raise UsageError(
+            f"{where}: TOML reads the dot in {name}.{dotted} as a table inside a table",
+            f'Quote the name, as in [hosts."{name}.{dotted}"].',
+        )
+    inputs.check_keys(table, (*(f.name for f in fields(_HostTable)), *spec.KEYS), where)
+    transport = str(table.get("transport", ""))
+    if transport not in _TRANSPORTS:
+        problem = f"unknown transport {transport!r}" if transport else "transport is missing"
+        raise UsageError(f"{where}: {problem}", suggestion(transport, _TRANSPORTS))
+    for other, keys in _TRANSPORTS.items():
+        for key in keys:
+            if key in table and other != transport:
+                raise UsageError(
+                    f"{where}: {key} is only for {other} hosts", "Remove it, or change transport."
+                )
+
+
+def _address(text: str, where: str) -> Address:
+    try:
+        return Address.parse(text)
+    except UsageError as error:
+        raise UsageError(f"{where}: {error.cause}", error.next_step) from None
+
+
+def _path(config: Config, text: str | None) -> Path | None:
+    return config.folder / os.path.expanduser(text) if text else None

@@ -1,0 +1,194 @@
+"""Sends a run's unanswered attempts to their hosts, and commits each answer as it arrives."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from threading import Event
+
+from verifleet import probing, protocols
+from verifleet.errors import StoreError, Unreachable, VerifleetError
+from verifleet.inventory import Host, Target
+from verifleet.parallel import for_each
+from verifleet.records import Judgement, Output, Result
+from verifleet.remote import Agent, HostBlocked, open_agent
+from verifleet.store import Store
+from verifleet.store.delivery import Answer, Errand, Pending
+from verifleet.verifier import Verifier
+from verifleet_agent.conditions import parse_all
+from verifleet_agent.messages import Batch, Job, Outcome
+from verifleet_agent.verdicts import Verdict
+
+# Hears the verdicts of one host's attempts as they become known; None for one that is dropped from the run.
+Progress = Callable[[str, Sequence[Verdict | None]], None]
+
+_RESUME = "`verifleet resume` collects what finished and runs what never started."
+
+
+class RunInterrupted(KeyboardInterrupt):
+    """Ctrl-C, after the hosts were told to cancel. The run is stored as far as it got."""
+
+    def __init__(self, run: int) -> None:
+        self.run = run
+
+
+def run(
+    store: Store,
+    verifiers: Sequence[Verifier],
+    targets: Sequence[Target],
+    *,
+    subject: str | None = None,
+    kind: str = "run",
+    progress: Progress | None = None,
+) -> int:
+    """Plans every verifier on every target, carries that out, and returns the run's id."""
+    run_id = store.delivery.plan(kind, subject, [(target, verifiers) for target in targets])
+    carry_out(store, run_id, {target.host.name: target.host for target in targets}, progress)
+    if store.delivery.discard_if_empty(run_id):
+        raise probing.no_match(targets)
+    return run_id
+
+
+def carry_out(
+    store: Store,
+    run: int,
+    hosts: Mapping[str, Host],
+    progress: Progress | None = None,
+    *,
+    control: bool = False,
+) -> None:
+    """Safe to repeat: only unanswered attempts are sent, and the hosts' journals start none twice."""
+
+    def visit(errand: Errand, stop: Event) -> None:
+        _Courier(store, errand, hosts[errand.host], progress or (lambda *_: None), stop, control).deliver()
+
+    try:
+        for_each([errand for errand in store.delivery.errands(run) if errand.host in hosts], visit)
+    except KeyboardInterrupt:
+        store.delivery.finish(run)
+        raise RunInterrupted(run) from None
+    store.delivery.finish(run)
+
+
+@dataclass
+class _Courier:
+    """One host's share of a run."""
+
+    store: Store
+    errand: Errand
+    host: Host
+    progress: Progress
+    stop: Event
+    control: bool
+
+    def __post_init__(self) -> None:
+        self._pending = {attempt.id: attempt for attempt in self.errand.pending}
+        self._probes = set(self.errand.probes)
+
+    def deliver(self) -> None:
+        try:
+            while self._pending and not self.stop.is_set() and self._visit():
+                pass
+            problem: VerifleetError = Unreachable(
+                "the run was interrupted" if self.stop.is_set() else "the agent returned no result"
+            )
+        except StoreError:
+            raise
+        except VerifleetError as error:
+            problem = error
+        self._give_up(problem)
+
+    def _visit(self) -> bool:
+        """One connection. True if the host died under a job, and a fresh one should get the rest."""
+        with open_agent(self.host, self.stop) as agent:
+            asked = {need for attempt in self._pending.values() for need in attempt.verifier.program.needs}
+            hello = agent.probe(
+                probing.programs_in(parse_all({*asked, *self.errand.only_if, *self.host.promises}))
+            )
+            if not self._probes and not probing.is_wanted(self.errand.only_if, hello.facts):
+                self.store.delivery.drop(self.errand)
+                self.progress(self.host.name, [None] * len(self._pending))
+                self._pending.clear()
+                return False
+            warnings = probing.warnings(self.host, hello.facts)
+            probe = self.store.delivery.record_probe(self.host.name, hello.facts, warnings, self.errand.run)
+            self._probes.add(probe)
+            self._write_off_lost(hello.journal, retry=agent.link.replaceable)
+            for batch, grouped in groupby(list(self._pending.values()), key=lambda attempt: attempt.batch):
+                attempts = list(grouped)
+                for chunk in [[a] for a in attempts] if agent.link.replaceable else [attempts]:
+                    if self.stop.is_set():
+                        return False
+                    if not self._send(agent, batch, chunk, probe, hello.journal):
+                        return True
+                if not any(attempt.batch == batch for attempt in self._pending.values()):
+                    agent.confirm(batch)
+        return False
+
+    def _send(self, agent: Agent, batch: str, attempts: list[Pending], probe: int, journal: str) -> bool:
+        """False if the host died under the job."""
+        claimed = self.store.delivery.mark_sent([attempt.id for attempt in attempts], journal)
+        for attempt in attempts:
+            if attempt.id in claimed:
+                self._pending[attempt.id] = replace(attempt, journal=journal)
+            else:  # another coordinator got there first
+                del self._pending[attempt.id]
+        jobs = [Job(a.id, a.verifier.program, self.control) for a in attempts if a.id in claimed]
+        try:
+            for outcomes in agent.run(Batch(batch, probe, jobs)):
+                self._settle(
+                    [self._answer(o) for o in outcomes if o.attempt in claimed & self._pending.keys()]
+                )
+        except Unreachable:
+            death = agent.link.post_mortem()
+            if death is None or self.stop.is_set():
+                raise
+            reason, console = death
+            crashed = Judgement(Result(Verdict.ERROR, reason))
+            self._settle(
+                Answer(i, crashed, Output(stderr=console), probe) for i in claimed if i in self._pending
+            )
+            return False
+        return True
+
+    def _answer(self, outcome: Outcome) -> Answer:
+        verifier = self._pending[outcome.attempt].verifier
+        return Answer(
+            outcome.attempt,
+            protocols.judge(outcome, verifier.protocol, verifier.program.timeout),
+            Output(outcome.stdout, outcome.stderr),
+            outcome.probe if outcome.probe in self._probes else None,
+            outcome.seconds,
+            outcome.status if outcome.status in range(-255, 256) else None,
+        )
+
+    def _write_off_lost(self, journal: str, *, retry: bool) -> None:
+        """What was sent to a journal that is gone may have run, so it is never simply sent again."""
+        lost = [attempt for attempt in self._pending.values() if attempt.journal not in (None, journal)]
+        reason = "interrupted: the host has lost the journal that would say whether it ran"
+        self._settle(Answer(attempt.id, Judgement(Result(Verdict.ERROR, reason))) for attempt in lost)
+        if lost and retry:
+            again = self.store.delivery.add_attempts(
+                self.errand.run, self.host.name, [a.verifier for a in lost]
+            )
+            self._pending.update({attempt.id: attempt for attempt in again})
+
+    def _settle(self, answers: Iterable[Answer]) -> None:
+        unique = {answer.attempt: answer for answer in answers}
+        if unique:
+            self.store.delivery.settle(unique.values())
+            for attempt in unique:
+                del self._pending[attempt]
+            self.progress(self.host.name, [answer.judgement.result.verdict for answer in unique.values()])
+
+    def _give_up(self, problem: VerifleetError) -> None:
+        if isinstance(problem, HostBlocked):
+            blocked = Judgement(probing.result_for(problem))
+            self._settle([Answer(a.id, blocked) for a in self._pending.values() if a.journal is None])
+        if not self._pending:
+            return
+        for was_sent in (False, True):
+            attempts = [a.id for a in self._pending.values() if (a.journal is not None) == was_sent]
+            reason = f"{'no answer' if was_sent else 'not started'}: {problem.cause}"
+            remedy = _RESUME if was_sent or not problem.next_step else problem.next_step
+            self.store.delivery.explain(attempts, reason, remedy)
+        self.progress(self.host.name, [Verdict.UNREACHABLE] * len(self._pending))

@@ -1,0 +1,133 @@
+"""The one place that reads users' files, as people really save them."""
+
+import codecs
+import dataclasses
+import re
+import stat
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from verifleet.errors import UsageError, suggestion
+from verifleet_agent import conditions
+from verifleet_agent.conditions import Condition
+
+MAX_TOML_BYTES = 4 << 20
+MAX_NAME_LENGTH = 200
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_DURATION = (
+    r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) *"
+)
+_TOML_TYPES = {
+    "`str`": "text in quotes",
+    "`bool`": "true or false",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`array`": "a list in [ ]",
+    "`object`": "a table",
+}
+
+T = TypeVar("T")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if stat.S_ISDIR(path.stat().st_mode):
+            raise UsageError(f"{path} is a folder", "Name a file.")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot read {path}: {why}", "Check the path and its permissions.") from None
+    if len(data) > limit:
+        raise UsageError(f"{path} is larger than the limit of {limit >> 20} MiB", "Is it the right file?")
+    return data
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, or UTF-16 behind its byte-order mark, with any kind of line ending."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if utf16 else "utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return parse_toml(decode(read_bytes(path, MAX_TOML_BYTES)), str(path))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path} is not UTF-8 at line {line}", "Save it as UTF-8.") from None
+
+
+def parse_toml(text: str, where: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        hint = "Use straight quotes, not curly ones." if re.search("[\u2018-\u201f]", text) else "Correct it."
+        raise UsageError(f"{where} is not valid TOML: {error}", hint) from None
+    except RecursionError:
+        raise UsageError(f"{where} is nested too deeply", "Flatten it.") from None
+
+
+def check_keys(table: Mapping[str, object], known: Iterable[str], where: str) -> None:
+    choices = set(known)
+    for key in table:
+        if key not in choices:
+            raise UsageError(f"{where}: unknown key {key!r}", suggestion(key, choices))
+
+
+def as_table(value: object, where: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise UsageError(f"{where} must be a table", "Write it as a [section] with its keys below.")
+    return value
+
+
+def typed(table: object, shape: type[T], where: str) -> T:
+    """A TOML table as the dataclass `shape`."""
+    check_keys(as_table(table, where), (field.name for field in dataclasses.fields(shape)), where)  # type: ignore[arg-type]
+    try:
+        return msgspec.convert(table, shape)
+    except msgspec.ValidationError as error:
+        problem, _, key = str(error).partition(" - at `$.")
+        if wrong_type := re.fullmatch(r"Expected `(.*)`, got (`.*`)", problem):
+            wanted = [_TOML_TYPES.get(f"`{name}`") for name in wrong_type[1].split(" | ")]
+            got = _TOML_TYPES.get(wrong_type[2], wrong_type[2])
+            raise UsageError(
+                f"{where}: {key.rstrip('`')} is {got}", f"Make it {' or '.join(filter(None, wanted))}."
+            ) from None
+        problem = problem.replace("Object missing required field", "it lacks the key")
+        raise UsageError(f"{where}: {key.rstrip('`')} {problem}".replace("  ", " "), "Correct it.") from None
+
+
+def checked_name(name: str, what: str) -> str:
+    if not name.strip() or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        raise UsageError(
+            f"{name[:60]!r} cannot be the name of a {what}",
+            f"Use 1 to {MAX_NAME_LENGTH} printable characters.",
+        )
+    return name
+
+
+def parse_conditions(texts: str | Iterable[str], where: str) -> tuple[Condition, ...]:
+    try:
+        return conditions.parse_all([texts] if isinstance(texts, str) else texts)
+    except conditions.ConditionError as error:
+        raise UsageError(f"{where}: {error}") from None
+
+
+def parse_seconds(value: str | float, where: str) -> float:
+    """A number of seconds, or text such as `90s`, `1h30m` or `48 hours`."""
+    text = str(value).strip().lower()
+    if re.fullmatch(f"(?:{_DURATION})+", text):
+        seconds = sum(float(number) * _SECONDS[unit[0]] for number, unit in re.findall(_DURATION, text))
+    else:
+        seconds = float(text) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", text) else 0
+    if seconds <= 0:
+        raise UsageError(
+            f"{where}: {value!r} is not a length of time",
+            'Give seconds above 0, or text such as "90s" or "48h".',
+        )
+    return seconds

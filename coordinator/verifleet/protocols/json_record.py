@@ -1,0 +1,137 @@
+"""The `json` protocol: one object with a verdict, and an exit code that agrees with it."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from verifleet.inputs import decode
+from verifleet.protocols.evidence import bounded, broke
+from verifleet.records import Judgement, Reading, Result, Scalar
+from verifleet_agent.messages import MAX_OUTPUT_BYTES, Outcome
+from verifleet_agent.verdicts import Cause, Verdict
+
+MAX_READINGS = 1000
+MAX_NESTING = 16
+EXIT_CODES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.BLOCKED: 2}
+
+_MAX_FALSE_STARTS = 1000
+_OBJECT_START = re.compile(r"^[ \t]*\{", re.M)
+
+
+class BadRecord(ValueError):
+    """The text holds no single, sound record."""
+
+
+def read(outcome: Outcome) -> Judgement:
+    if outcome.stdout_dropped:
+        return broke(f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB, so its output was cut")
+    try:
+        result = result_of(find_record(decode(outcome.stdout, "replace")))
+    except BadRecord as problem:
+        return broke(f"exited {outcome.status} and {problem}", outcome)
+    expected = EXIT_CODES.get(result.verdict, outcome.status)
+    if outcome.status != expected:
+        return broke(f"printed {result.verdict} but exited {outcome.status}, not {expected}", outcome)
+    return Judgement(result)
+
+
+def find_record(text: str) -> dict[str, Any]:
+    """The one object with a verdict. Log lines around it, JSON or not, are passed over."""
+    records = [value for value in _objects(text) if "verdict" in value]
+    if len(records) != 1:
+        raise BadRecord(f"printed {len(records)} verdicts" if records else "printed no JSON verdict")
+    return records[0]
+
+
+def result_of(record: dict[str, Any]) -> Result:
+    verdict = _verdict(record["verdict"])
+    reason = _text(record.get("reason") or record.get("verdict_reason"))
+    readings = _readings(record)
+    if verdict is Verdict.BLOCKED:
+        remedy = _text(record.get("remedy") or record.get("followup_needed"))
+        return Result(
+            verdict,
+            reason or "the verifier said that it cannot measure here",
+            Cause.REPORTED,
+            remedy or "Run it on a host that has what the verifier asks for",
+            tuple(replace(reading, value=None) for reading in readings),
+        )
+    if verdict is Verdict.PASS and readings and all(reading.value is None for reading in readings):
+        raise BadRecord("printed PASS, but every reading is null")
+    return Result(verdict, reason, readings=readings)
+
+
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    position, false_starts = 0, 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, start.end() - 1)
+            yield value
+        except json.JSONDecodeError as error:
+            position, false_starts = max(text.rfind("\n", 0, error.pos), start.end()), false_starts + 1
+            if false_starts > _MAX_FALSE_STARTS:
+                raise BadRecord("printed too many lines that start with { and are not JSON") from None
+        except RecursionError:
+            raise BadRecord("printed JSON that is nested too deeply") from None
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs) and any(key == "verdict" and value != table[key] for key, value in pairs):
+        raise BadRecord("printed two verdicts in one object")
+    return table
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) <= 100 else digits
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, parse_int=_integer, strict=False)
+
+
+def _verdict(value: object) -> Verdict:
+    word = value.strip().upper() if isinstance(value, str) else ""
+    if word.endswith("BLOCKED"):
+        return Verdict.BLOCKED
+    if word in ("PASS", "FAIL", "ERROR"):
+        return Verdict(word)
+    raise BadRecord(f"printed the verdict {bounded(repr(value), 60)}, which is not PASS, FAIL or BLOCKED")
+
+
+def _text(value: object) -> str | None:
+    return bounded(str(value)) if value else None
+
+
+def _readings(record: dict[str, Any]) -> tuple[Reading, ...]:
+    table = record.get("readings") or record.get("live_measurements") or {}
+    if not isinstance(table, dict):
+        raise BadRecord("printed readings that are not an object of names and values")
+    units = record["units"] if isinstance(record.get("units"), dict) else {}
+    readings: dict[str, Reading] = {}
+    for name, value in _flatten(table, "", 0):
+        if name in readings:
+            raise BadRecord(f"printed two readings named {name!r}")
+        readings[name] = Reading(name, _scalar(value), _text(units.get(name)))
+        if len(readings) > MAX_READINGS:
+            raise BadRecord(f"printed more than {MAX_READINGS} readings")
+    return tuple(readings.values())
+
+
+def _flatten(value: object, name: str, depth: int) -> Iterator[tuple[str, Scalar]]:
+    """Nested readings get dotted names."""
+    if depth > MAX_NESTING:
+        raise BadRecord(f"printed readings nested more than {MAX_NESTING} deep")
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flatten(inner, f"{name}.{key}" if depth else str(key), depth + 1)
+    elif isinstance(value, Scalar):
+        yield bounded(name, 200), value
+
+
+def _scalar(value: Scalar) -> Scalar:
+    if isinstance(value, str):
+        return _integer(value.strip()) if re.fullmatch(r"\s*-?[0-9]{1,100}\s*", value) else bounded(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value

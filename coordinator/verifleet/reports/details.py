@@ -1,0 +1,94 @@
+"""One cell, or one host, in a terminal."""
+
+from collections.abc import Sequence
+
+from verifleet.inputs import decode
+from verifleet.matrix import Cell
+from verifleet.records import Attempt, Output, Result
+from verifleet.reports import words
+from verifleet.reports.page import Page, Span, verdict_span
+from verifleet.reports.terminal import print_reading_table
+from verifleet_agent import needs
+from verifleet_agent.conditions import Condition
+from verifleet_agent.facts.names import CONTROLLERS, Facts
+
+_LAST_LINES = 40
+
+
+def print_cell(
+    page: Page, cell: Cell, claim: str, facts: Facts, outputs: Sequence[Output], *, full: bool
+) -> None:
+    page.line(
+        verdict_span(cell.verdict), (f" {cell.verifier} on {cell.host}", "bold"), f", run {cell.shown.run}"
+    )
+    if claim:
+        page.line(f"Claim: {claim}", hang=2)
+    if facts:
+        page.line(
+            f"Host: {', '.join(filter(None, (str(facts.get('kernel.release')), *words.traits(facts)[1:])))}"
+        )
+    page.line(f"Digest: {cell.shown.digest}")
+    for number, (attempt, output) in enumerate(zip(cell.attempts, outputs, strict=True), 1):
+        page.heading(f"Attempt {number}: ", verdict_span(attempt.verdict), (_circumstances(attempt), "dim"))
+        print_result(page, attempt.result)
+        for name, data in (("stdout", output.stdout), ("stderr", output.stderr)):
+            if data:
+                _print_stream(page, name, decode(data, "replace").rstrip("\n").split("\n"), full)
+
+
+def print_result(page: Page, result: Result) -> None:
+    for line in result.reason.split("\n") if result.reason else ():
+        page.line(f"{result.cause}: {line}" if result.cause else line, indent=2, hang=2)
+    if result.remedy:
+        page.advice(result.remedy, indent=2)
+    for note in result.notes:
+        page.line(f"Note: {note}", indent=2, hang=2)
+    print_reading_table(page, result.readings, indent=2)
+
+
+def print_facts(page: Page, facts: Facts, *, every: bool) -> None:
+    """The facts that say most, and for each controller what keeps it from being measured."""
+    if every:
+        page.table(([name, needs.show(value)] for name, value in facts.items()), indent=2)
+        return
+    headline = (
+        "kernel.release",
+        "cgroup.mode",
+        "swap.bytes",
+        "memory.limit",
+        "has.memory.peak",
+        "container",
+        "root",
+    )
+    page.table(([name, needs.show(facts.get(name))] for name in headline), indent=2)
+    page.line()
+    table: list[list[Span]] = [[(title, "dim") for title in ("controller", "on", "cause", "scratch from")]]
+    for name in CONTROLLERS:
+        values = (facts.get(f"{name}.{aspect}") for aspect in ("hierarchy", "cause", "sources"))
+        table.append([name, *(needs.show(value) if value else "-" for value in values)])
+    page.table(table, indent=2)
+    advice: dict[str, list[str]] = {}
+    for name in CONTROLLERS:
+        for obstacle in needs.obstacles([Condition(f"{name}.hierarchy", "")], facts, scratch=True)[:1]:
+            advice.setdefault(obstacle.remedy, []).append(name)
+    for remedy, names in advice.items():
+        page.line((f"To measure {', '.join(names)}: ", "bold"), remedy, indent=2, hang=2)
+    if unreadable := facts.get("probe.unreadable"):
+        page.line(f"Could not read: {needs.show(unreadable)}", indent=2, hang=2)
+
+
+def _circumstances(attempt: Attempt) -> str:
+    parts = [
+        "imported" if attempt.imported else None,
+        words.moment(attempt.finished_at) if attempt.finished_at else None,
+        None if attempt.seconds is None else f"{attempt.seconds:.2f} s",
+        None if attempt.exit_status is None else f"exit {attempt.exit_status}",
+    ]
+    return "".join(f", {part}" for part in parts if part)
+
+
+def _print_stream(page: Page, name: str, lines: list[str], full: bool) -> None:
+    shown = lines if full else [line[:1000] for line in lines[-_LAST_LINES:]]
+    page.line((name if shown == lines else f"{name}, shortened (--full shows it all)", "bold"), indent=2)
+    for line in shown:
+        page.verbatim(("| ", "dim"), line, indent=2)

@@ -1,0 +1,71 @@
+"""Records as JSON. These keys are public: add to them, and rename none."""
+
+from datetime import datetime
+from typing import Any
+
+from verifleet.matrix import Cell, Matrix
+from verifleet.records import Attempt, Result, Visit
+
+Document = dict[str, Any]
+
+
+def timestamp(at: datetime | None) -> str | None:
+    return at.isoformat(timespec="seconds") if at else None
+
+
+def result_document(result: Result) -> Document:
+    return {
+        "verdict": result.verdict.value,
+        "cause": result.cause and result.cause.value,
+        "reason": result.reason,
+        "remedy": result.remedy,
+        "readings": {reading.name: reading.value for reading in result.readings},
+        "units": {reading.name: reading.unit for reading in result.readings if reading.unit},
+        "notes": list(result.notes),
+    }
+
+
+def attempt_document(attempt: Attempt) -> Document:
+    return {
+        **result_document(attempt.result),
+        "digest": attempt.digest,
+        "imported": attempt.imported,
+        "finished_at": timestamp(attempt.finished_at),
+        "seconds": attempt.seconds,
+        "exit_status": attempt.exit_status,
+    }
+
+
+def cell_document(cell: Cell) -> Document:
+    shown = cell.shown
+    return {
+        "verifier": cell.verifier,
+        "host": cell.host,
+        **attempt_document(shown),
+        "suite": shown.suite,
+        "attempt_count": len(cell.attempts),
+    }
+
+
+def visit_document(visit: Visit) -> Document:
+    return {
+        "host": visit.host,
+        "tags": list(visit.tags),
+        "facts": dict(visit.facts),
+        "warnings": list(visit.probe.warnings) if visit.probe else [],
+    }
+
+
+def matrix_document(matrix: Matrix) -> Document:
+    run = matrix.run
+    return {
+        "run": run.id,
+        "subject": run.subject,
+        "started_at": timestamp(run.started_at),
+        "finished_at": timestamp(run.finished_at),
+        "hosts": [visit_document(visit) for visit in matrix.visits],
+        "verifiers": [{"name": row.verifier, "claim": row.claim} for row in matrix.rows],
+        "cells": [cell_document(cell) for cell in matrix.cells],
+        "unmeasured": matrix.unmeasured,
+        "broken_promises": [{"host": host, "promise": promise} for host, promise in matrix.broken_promises],
+    }

@@ -1,0 +1,172 @@
+"""The matrix in a terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from verifleet.matrix import Cell, Matrix, Row
+from verifleet.records import Reading, Visit
+from verifleet.reports import words
+from verifleet.reports.page import STYLES, Page, Span, verdict_span, width_of
+from verifleet_agent.verdicts import Cause, Verdict
+
+# Readings are printed for this many measured cells at most; `show` has the rest.
+_MOST_READINGS = 8
+_MOST_PROBLEMS = 20
+_GROUP = 10
+
+
+def print_matrix(page: Page, matrix: Matrix) -> None:
+    run = matrix.run
+    about = [f"subject {run.subject}"] if run.subject else []
+    about += [words.moment(run.started_at), *([] if run.finished_at else ["not finished"])]
+    page.line((f"Run {run.id}", "bold"), f"  {', '.join(about)}")
+    page.line()
+    if not _print_named_grid(page, matrix):
+        _print_numbered_grid(page, matrix)
+
+    cells = matrix.cells
+    by_verdict = {verdict: [cell for cell in cells if cell.verdict is verdict] for verdict in Verdict}
+    _print_readings(page, [cell for cell in cells if cell.verdict.measured and cell.result.readings])
+    _print_blocked(page, by_verdict[Verdict.BLOCKED])
+    for verdict in (Verdict.UNREACHABLE, Verdict.ERROR, Verdict.FAIL):
+        _print_problems(page, verdict, by_verdict[verdict])
+    _print_doubts(page, matrix)
+    page.line()
+    page.line(*tally(Counter({verdict: len(found) for verdict, found in by_verdict.items()})))
+
+
+def tally(counts: Counter[Verdict]) -> list[Span]:
+    spans: list[Span] = []
+    for verdict in Verdict:
+        if counts[verdict]:
+            spans += [", ", (f"{counts[verdict]} {verdict}", STYLES[verdict])]
+    return spans[1:]
+
+
+def print_reading_table(page: Page, readings: Sequence[Reading], indent: int) -> None:
+    page.table(([reading.name, words.reading_value(reading)] for reading in readings), indent)
+
+
+def _print_named_grid(page: Page, matrix: Matrix) -> bool:
+    """Whole words under the hosts' names and facts, if that fits."""
+    heads = [(visit.host, *words.traits(visit.facts)) for visit in matrix.visits]
+    needed = max((width_of(row.verifier) for row in matrix.rows), default=0)
+    for visit, head in zip(matrix.visits, heads, strict=True):
+        labels = [_label(row.cells[visit.host]) for row in matrix.rows if visit.host in row.cells]
+        needed += 2 + max(map(width_of, (*head, *labels)))
+    if needed > page.width:
+        return False
+    table: list[list[Span]] = [
+        ["", *((text, "dim" if index else "bold") for text in line)]
+        for index, line in enumerate(zip(*heads, strict=True))
+        if any(line)
+    ]
+    for row in matrix.rows:
+        cells = (row.cells.get(visit.host) for visit in matrix.visits)
+        table.append([row.verifier, *((_label(c), STYLES[c.verdict]) if c else "-" for c in cells)])
+    page.table(table)
+    return True
+
+
+def _label(cell: Cell) -> str:
+    return f"{cell.verdict}{' (imported)' if cell.shown.imported else ''}"
+
+
+def _print_numbered_grid(page: Page, matrix: Matrix) -> None:
+    """A letter for each cell under the hosts' numbers, in as many panels as it takes."""
+    numbered = list(enumerate(matrix.visits, 1))
+    page.table(
+        [(f"{n:>3}", "dim"), (visit.host, "bold"), *words.traits(visit.facts)] for n, visit in numbered
+    )
+    margin = min(max(width_of(row.verifier) for row in matrix.rows), max(page.width - 45, 10)) + 1
+    room = page.width - margin
+    spaced = 3 * len(numbered) <= room and len(numbered) < 100
+    per_panel = len(numbered) if spaced else max(room // (_GROUP + 1), 1) * _GROUP
+    for start in range(0, len(numbered), per_panel):
+        panel = numbered[start : start + per_panel]
+        gaps = ["  " if spaced else " " * (index % _GROUP == 0) for index in range(len(panel))]
+        page.line()
+        if spaced:
+            page.verbatim(("".join(f"{number:>3}" for number, _ in panel), "dim"), indent=margin)
+        else:  # the numbers read downwards
+            depth = len(str(panel[-1][0]))
+            for digits in zip(*(f"{number:>{depth}}" for number, _ in panel), strict=True):
+                page.verbatim(("".join(map(str.__add__, gaps, digits)), "dim"), indent=margin)
+        for row in matrix.rows:
+            _print_letters(page, row, [visit for _, visit in panel], gaps, margin)
+    page.line()
+    key = [span for verdict in Verdict for span in ((verdict[0], STYLES[verdict]), f" {verdict.lower()}  ")]
+    imported = any(cell.shown.imported for cell in matrix.cells)
+    page.line(*key, "- not run", "  lower case: imported" if imported else "")
+
+
+def _print_letters(page: Page, row: Row, visits: list[Visit], gaps: list[str], margin: int) -> None:
+    name = row.verifier
+    if width_of(name) >= margin:
+        page.line(name)
+        name = ""
+    spans: list[Span] = [name, " " * (margin - width_of(name))]
+    for visit, gap in zip(visits, gaps, strict=True):
+        if cell := row.cells.get(visit.host):
+            letter = cell.verdict[0].lower() if cell.shown.imported else cell.verdict[0]
+            spans.append((gap + letter, STYLES[cell.verdict]))
+        else:
+            spans.append(gap + "-")
+    page.verbatim(*spans)
+
+
+def _print_readings(page: Page, cells: list[Cell]) -> None:
+    if len(cells) > _MOST_READINGS:
+        page.line()
+        page.line("`verifleet show VERIFIER HOST` has a cell's readings and output.")
+        return
+    for cell in cells:
+        page.heading(verdict_span(cell.verdict), f" {cell.verifier} on {cell.host}")
+        print_reading_table(page, cell.result.readings, indent=2)
+
+
+def _print_blocked(page: Page, cells: list[Cell]) -> None:
+    by_cause: dict[Cause, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        by_cause[cell.result.cause or Cause.REPORTED].append(cell)
+    for cause in sorted(by_cause, key=lambda cause: cause.rank):
+        page.heading(verdict_span(Verdict.BLOCKED), f" {cause}, {words.count(len(by_cause[cause]), 'cell')}")
+        _print_grouped(page, by_cause[cause])
+
+
+def _print_problems(page: Page, verdict: Verdict, cells: list[Cell]) -> None:
+    if cells:
+        page.heading(verdict_span(verdict), f" {words.count(len(cells), 'cell')}")
+        _print_grouped(page, cells)
+
+
+def _print_grouped(page: Page, cells: list[Cell]) -> None:
+    """Cells that have the same thing to say, say it once."""
+    groups: dict[tuple[str | None, str | None], list[Cell]] = defaultdict(list)
+    for cell in cells:
+        groups[cell.result.reason, cell.result.remedy].append(cell)
+    for (reason, remedy), alike in list(groups.items())[:_MOST_PROBLEMS]:
+        verifiers = list(dict.fromkeys(cell.verifier for cell in alike))
+        hosts = list(dict.fromkeys(cell.host for cell in alike))
+        what = words.listing(verifiers) if len(verifiers) <= 3 else words.count(len(verifiers), "verifier")
+        page.line(f"{what} on {words.listing(hosts)}", indent=2, hang=4)
+        for line in (reason or "no reason was given").split("\n")[:25]:
+            page.line(line, indent=4, hang=2)
+        if remedy:
+            page.advice(remedy, indent=4)
+    if len(groups) > _MOST_PROBLEMS:
+        page.line(f"and {len(groups) - _MOST_PROBLEMS} more; --json has them all", indent=2)
+
+
+def _print_doubts(page: Page, matrix: Matrix) -> None:
+    warnings = [f"{v.host}: {text}" for v in matrix.visits if v.probe for text in v.probe.warnings]
+    promises = [f"{host}: {promise} does not hold" for host, promise in matrix.broken_promises]
+    for title, lines in (
+        ("Not what the label says", warnings),
+        ("Broken promises", promises),
+        ("No host could measure", matrix.unmeasured),
+    ):
+        if lines:
+            page.heading(title)
+            for line in lines:
+                page.line(line, indent=2, hang=2)

@@ -1,0 +1,70 @@
+"""How values are put into words, the same in every report."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from verifleet.records import Reading
+from verifleet_agent.facts.names import Facts
+
+# Control characters, and the marks that reorder text. Either would let a host redraw a terminal.
+_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """One line in which control characters are spelled out, not obeyed."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(names: Sequence[str], most: int = 6) -> str:
+    if len(names) <= most + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most} more"
+
+
+def size(amount: int) -> str:
+    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if abs(amount) >= 1 << power:
+            return f"{amount / (1 << power):.1f} {unit}"
+    return f"{amount} bytes"
+
+
+def reading_value(reading: Reading) -> str:
+    """Exact, with its unit."""
+    value = reading.value
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    digits = f"{value:,}" if isinstance(value, int) and reading.unit else str(value)
+    return f"{digits} {reading.unit}" if reading.unit else digits
+
+
+def moment(at: datetime) -> str:
+    return at.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def age(at: datetime, now: datetime | None = None) -> str:
+    seconds = ((now or datetime.now(UTC)) - at).total_seconds()
+    for unit, length, least in (("day", 86400, 2), ("hour", 3600, 2), ("minute", 60, 1)):
+        if seconds >= least * length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def traits(facts: Facts) -> tuple[str, str, str, str]:
+    """Kernel, cgroup mode, swap and vantage as they were probed; empty where they were not."""
+    swap = facts.get("swap.bytes")
+    vantage = [
+        word
+        for word, fact, value in (("container", "container", True), ("user", "root", False))
+        if facts.get(fact) is value
+    ]
+    return (
+        str(facts.get("kernel.version") or ""),
+        str(facts.get("cgroup.mode") or ""),
+        "" if swap is None else "swap" if swap else "no swap",
+        " ".join(vantage),
+    )

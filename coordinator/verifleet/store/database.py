@@ -1,0 +1,150 @@
+"""Connections and transactions, and keeping the schema current."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from verifleet.errors import StoreError
+from verifleet.store.tables import metadata
+from verifleet_migrations import REVISIONS
+
+_BUSY_SECONDS = 30
+_SCHEMA_LOCK = 0x76657269  # any number that all coordinators agree on
+
+# As Alembic itself would make it. A new database is made without importing Alembic, which is slow.
+_version = sa.Table(
+    "alembic_version",
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32), nullable=False),
+    sa.PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self._url = _parse(url)
+        self.is_sqlite = self._url.get_backend_name() == "sqlite"
+        self.name = self._url.database if self.is_sqlite else self._url.set(query={}).render_as_string()
+        self._one_writer = threading.Lock()
+        try:
+            self._engine = sa.create_engine(self._url, hide_parameters=True)
+        except (ImportError, ArgumentError) as error:
+            raise StoreError(
+                f"No driver for the database {self.name}: {error}",
+                "For PostgreSQL, install Verifleet with its postgresql extra.",
+            ) from None
+        if self.is_sqlite:
+            sa.event.listen(self._engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """One consistent view."""
+        begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        with self._explained("read"), self._engine.connect() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self._explained("write"), self._one_writer, self._engine.begin() as connection:
+            if self.is_sqlite:
+                # A plain BEGIN would fail at once, not wait, when it came to write beside another process.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def prepare(self) -> None:
+        if self.is_sqlite:
+            with self._explained("create"):
+                Path(str(self._url.database)).parent.mkdir(parents=True, exist_ok=True)
+        with self.reading() as connection:
+            if self._revision(connection) == REVISIONS[-1]:
+                return
+        with self._explained("create"), self._engine.connect() as connection:
+            self._begin_schema_change(connection)
+            revision = self._revision(connection)  # again, now that nobody else can be changing it
+            if revision is None:
+                metadata.create_all(connection, checkfirst=False)
+                _version.create(connection, checkfirst=True)
+                connection.execute(_version.insert().values(version_num=REVISIONS[-1]))
+            elif revision != REVISIONS[-1]:
+                self._upgrade(connection)
+            connection.commit()
+        self._engine.dispose()  # that connection has foreign keys off
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _revision(self, connection: sa.Connection) -> str | None:
+        if not sa.inspect(connection).has_table(_version.name):
+            return None
+        revision: str | None = connection.scalar(sa.select(_version.c.version_num))
+        if revision is not None and revision not in REVISIONS:
+            raise StoreError(
+                f"The database {self.name} has the schema {revision!r}, which is newer than this program",
+                "Upgrade Verifleet; the database was not touched.",
+            )
+        return revision
+
+    def _begin_schema_change(self, connection: sa.Connection) -> None:
+        if not self.is_sqlite:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
+            return
+        for tries_left in reversed(range(50)):
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                break
+            except DBAPIError as error:  # the switch does not wait for a busy database
+                if not tries_left or "locked" not in str(error.orig):
+                    raise
+                time.sleep(0.1)
+        # With them on, a migration that rebuilds a table would lose the rows that refer to it.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _upgrade(self, connection: sa.Connection) -> None:
+        from verifleet_migrations.upgrade import upgrade
+
+        upgrade(connection)
+        if self.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise StoreError(
+                f"Upgrading {self.name} would break it, so it was left as it was", "Report this."
+            )
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, OSError) as error:
+            why = " ".join(str(error.orig if isinstance(error, DBAPIError) else error.strerror).split())
+            check = "its path, permissions and free space" if self.is_sqlite else "the server and the login"
+            raise StoreError(
+                f"Cannot {action} the database {self.name}: {why}",
+                f"Check {check}, or name another with --db.",
+            ) from None
+
+
+def _parse(url: str) -> sa.URL:
+    examples = "Write sqlite:///PATH or postgresql://USER@HOST/NAME."
+    try:
+        parsed = sa.make_url(url)
+    except (ArgumentError, ValueError):
+        raise StoreError("The database URL cannot be read", examples) from None  # it may hold a password
+    if parsed.get_backend_name() not in ("sqlite", "postgresql"):
+        raise StoreError(f"{parsed.get_backend_name()} databases are not supported", examples)
+    if parsed.get_backend_name() == "sqlite" and parsed.database in (None, "", ":memory:"):
+        raise StoreError("A database in memory would lose every result", examples)
+    return parsed.set(drivername="postgresql+psycopg") if parsed.drivername == "postgresql" else parsed
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    connection.isolation_level = None  # the driver's own BEGIN comes too late, and loses updates
+    connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")  # a host forgets a result once we confirm it

@@ -1,0 +1,136 @@
+"""The schema. Any change here needs a migration, and a test checks that the two agree."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Utc(TypeDecorator[datetime]):
+    """SQLite would drop an offset without converting."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class AnyText(TypeDecorator[str]):
+    """Text from outside. PostgreSQL refuses NUL, and both databases refuse lone surrogates."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("subject", AnyText),
+    Column("started_at", Utc, nullable=False),
+    Column("finished_at", Utc),
+    Index("ix_runs_subject", "subject"),
+)
+
+probes = Table(
+    "probes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("run_id", ForeignKey("runs.id")),
+    Column("host", AnyText, nullable=False),
+    Column("at", Utc, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("warnings", JSON, nullable=False),
+    Index("ix_probes_host", "host", "id"),
+    Index("ix_probes_run", "run_id"),
+)
+
+visits = Table(
+    "visits",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("host", AnyText, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("tags", JSON, nullable=False),
+    Column("promises", JSON, nullable=False),
+    Column("only_if", JSON, nullable=False),
+    Column("probe_id", ForeignKey("probes.id")),
+)
+
+# Each version of each verifier, with all that `resume` needs to send it again.
+verifiers = Table(
+    "verifiers",
+    metadata,
+    Column("name", AnyText, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("claim", AnyText, nullable=False),
+    Column("protocol", Text, nullable=False),
+    Column("program", LargeBinary, nullable=False),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("run_id", ForeignKey("runs.id"), nullable=False),
+    Column("verifier", AnyText, nullable=False),
+    Column("host", AnyText, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("suite", AnyText),
+    Column("imported", Boolean, nullable=False),
+    Column("batch", Text),
+    Column("journal", AnyText),  # the journal that it was sent to; null if it never was
+    Column("verdict", Text, nullable=False),  # UNREACHABLE until it is settled, and then never changed
+    Column("cause", Text),
+    Column("reason", AnyText),
+    Column("remedy", AnyText),
+    Column("readings", JSON, nullable=False),  # [name, value, unit] for each
+    Column("notes", JSON, nullable=False),
+    Column("probe_id", ForeignKey("probes.id")),
+    Column("finished_at", Utc),
+    Column("seconds", Float),
+    Column("exit_status", Integer),
+    Index("ix_attempts_run", "run_id"),
+    Index("ix_attempts_cell", "verifier", "host", "verdict", "id"),
+)
+
+outputs = Table(
+    "outputs",
+    metadata,
+    Column("attempt_id", ForeignKey("attempts.id"), primary_key=True),
+    Column("stdout", LargeBinary, nullable=False),
+    Column("stderr", LargeBinary, nullable=False),
+)

@@ -1,0 +1,37 @@
+"""What every transport provides."""
+
+from abc import ABC, abstractmethod
+
+SILENCE_SECONDS = 10.0
+_KEPT_BYTES = 4096
+
+
+class Link(ABC):
+    """The standard input and output of one command on one host."""
+
+    # How long the agent may be silent before the host counts as frozen.
+    patience: float = SILENCE_SECONDS
+    # The host is ours to throw away. It gets one job at a time, so that a crash has one suspect.
+    replaceable: bool = False
+
+    _complaints = b""
+
+    @abstractmethod
+    def send(self, data: bytes) -> None:
+        """Raises Unreachable if the host does not take it."""
+
+    @abstractmethod
+    def receive(self, timeout: float) -> bytes | None:
+        """Some output, b"" at its end, or None if nothing came in time."""
+
+    @property
+    def complaints(self) -> str:
+        """The end of the command's standard error."""
+        return self._complaints.decode(errors="replace").strip()
+
+    def post_mortem(self) -> tuple[str, bytes] | None:
+        """After the link is lost: if the host is known to have died, why, and its console."""
+        return None
+
+    def _overhear(self, stderr: bytes) -> None:
+        self._complaints = (self._complaints + stderr)[-_KEPT_BYTES:]

@@ -1,0 +1,76 @@
+"""The coordinator's own machine."""
+
+import os
+import select
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from verifleet.errors import Unreachable
+from verifleet.inventory import Host
+from verifleet.transports.link import Link
+
+
+class ProcessLink(Link):
+    def __init__(self, command: Sequence[str]) -> None:
+        try:
+            # In its own session, so that Ctrl-C reaches it only as an orderly cancel.
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Unreachable(f"cannot start {command[0]}: {error.strerror}", "Check via.") from None
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
+        self._in, self._out, self._err = (pipe.fileno() for pipe in self._pipes)
+        os.set_blocking(self._in, False)
+        self._readable, self._writable = select.poll(), select.poll()
+        self._readable.register(self._out, select.POLLIN)
+        self._readable.register(self._err, select.POLLIN)
+        self._writable.register(self._in, select.POLLOUT)
+
+    def send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            if not self._writable.poll(self.patience * 1000):
+                raise Unreachable(f"the agent took nothing for {self.patience:g} s")
+            try:
+                rest = rest[os.write(self._in, rest) :]
+            except BrokenPipeError:
+                raise Unreachable("the agent has gone") from None
+
+    def receive(self, timeout: float) -> bytes | None:
+        deadline = time.monotonic() + timeout
+        while True:
+            ready = dict(self._readable.poll(max(deadline - time.monotonic(), 0) * 1000))
+            if self._err in ready:
+                if said := os.read(self._err, 1 << 16):
+                    self._overhear(said)
+                else:
+                    self._readable.unregister(self._err)
+            if self._out in ready:
+                return os.read(self._out, 1 << 16)
+            if time.monotonic() >= deadline:
+                return None
+
+    def close(self) -> None:
+        """The agent is left to finish the job that it is running."""
+        for pipe in self._pipes:
+            with suppress(OSError):
+                pipe.close()
+        threading.Thread(target=self._process.wait, daemon=True).start()
+
+
+@contextmanager
+def connect(host: Host, command: Sequence[str], stop: threading.Event) -> Iterator[Link]:
+    link = ProcessLink(command)
+    try:
+        yield link
+    finally:
+        link.close()

@@ -1,0 +1,99 @@
+"""A user's folder with a configuration and scripts, and the real command line run in it."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+PASSES = """echo '{"verdict": "PASS", "readings": {"answer": 42}}'"""
+FAILS = """echo '{"verdict": "FAIL", "reason": "it did not hold"}'; exit 1"""
+BLOCKS = """echo '{"verdict": "BLOCKED", "reason": "not here"}'; exit 2"""
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{toml(key)} = {toml(inner)}" for key, inner in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+@dataclass
+class Ran:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        assert self.stdout, self.stderr
+        return json.loads(self.stdout)
+
+    @property
+    def cells(self):
+        return {(cell["verifier"], cell["host"]): cell for cell in self.json["cells"]}
+
+    @property
+    def verdicts(self):
+        return {key: cell["verdict"] for key, cell in self.cells.items()}
+
+    @property
+    def refusal(self):
+        """The one line with which bad input is refused."""
+        assert (self.status, self.stdout, self.stderr.count("\n")) == (2, "", 1), self
+        return self.stderr
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        inherited = {k: v for k, v in os.environ.items() if k not in ("VERIFLEET_DB", "VERIFLEET_CONFIG")}
+        inherited.pop("SSH_AUTH_SOCK", None)
+        self.env = {
+            **inherited,
+            "XDG_STATE_HOME": str(folder / ".state"),
+            "XDG_DATA_HOME": str(folder / ".data"),
+            "COLUMNS": "80",
+        }
+        self.database_url = f"sqlite:///{folder / '.verifleet' / 'verifleet.db'}"
+
+    def configure(self, hosts=None, **more):
+        """Only lab guests may make cgroups; every other host gets `scratch = false` unless it says so."""
+        hosts = {"here": {"transport": "local"}} if hosts is None else hosts
+        safe = {n: h if h.get("transport") == "lab" else {"scratch": False, **h} for n, h in hosts.items()}
+        lines = [f"{key} = {toml(value)}\n" for key, value in {"hosts": safe, **more}.items()]
+        self.write("verifleet.toml", "".join(lines))
+        return self
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def script(self, name, body, **declared):
+        """Writes a script with `[tool.verifleet]` settings, and returns its file name."""
+        settings = [f"# {key} = {toml(value)}" for key, value in declared.items()]
+        block = ["# /// script", "# [tool.verifleet]", *settings, "# ///"] if declared else []
+        return self.write(name, "\n".join([*block, body, ""]))
+
+    def start(self, *arguments):
+        return subprocess.Popen(
+            [sys.executable, "-m", "verifleet", *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def finish(self, process):
+        stdout, stderr = process.communicate()
+        assert "Traceback" not in stderr, stderr
+        return Ran(process.returncode, stdout, stderr)
+
+    def __call__(self, *arguments):
+        return self.finish(self.start(*arguments))
