@@ -64,7 +64,7 @@ def _build(into: Path, watch: Watch) -> str:
         "root.tar",
         archive.source(_SUITE, watch),
     ]
-    advice = archive.ADVICE + (" Without root it needs the package uidmap too." if as_root else "")
+    advice = archive.ADVICE + (" Without root it needs uidmap or fakechroot." if as_root else "")
     programs.run(bootstrap, watch, cwd=into, next_step=advice)
     watch.say("writing the root image")
     programs.run([*as_root, "sh", "-c", _TO_DISK, "sh", mkfs, _SIZE], watch, cwd=into)
