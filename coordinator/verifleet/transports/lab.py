@@ -1,0 +1,92 @@
+"""A lab guest: started for one connection, reached over SSH, and thrown away afterwards."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from verifleet.errors import Unreachable
+from verifleet.inventory import Host
+from verifleet.lab import guests
+from verifleet.lab.access import Guest
+from verifleet.lab.watch import GuestLost, Watch
+from verifleet.transports.link import Link
+
+# A guest that died is noticed at once, so these are only for one that is frozen, or slowed by other work.
+_PATIENCE = 60.0
+_CONNECT_SECONDS = 120.0
+_DYING_SECONDS = 2.0
+_ROUTINE_STEPS = ("waiting", "restoring")
+
+
+class LabLink(Link):
+    patience = _PATIENCE
+    replaceable = True
+
+    def __init__(self, guest: Guest, ssh: Link) -> None:
+        self._guest, self._ssh = guest, ssh
+        ssh.patience = self.patience
+
+    def send(self, data: bytes) -> None:
+        self._ssh.send(data)
+
+    def receive(self, timeout: float) -> bytes | None:
+        return self._ssh.receive(timeout)
+
+    @property
+    def complaints(self) -> str:
+        return self._ssh.complaints
+
+    def post_mortem(self) -> tuple[str, bytes]:
+        """There always is one: even a guest that still runs is about to go, and its journal with it."""
+        deadline = time.monotonic() + _DYING_SECONDS
+        while self._guest.alive() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        if panic := self._guest.panic():
+            reason = f"the guest crashed during this verifier: {panic}"
+        elif self._guest.alive():
+            reason = "the guest or its agent stopped answering during this verifier"
+        else:
+            reason = "the guest stopped during this verifier"
+        return reason, f"{self._guest.console(200)}\n{self.complaints}".strip().encode()
+
+
+@contextmanager
+def connect(host: Host, command: Sequence[str], stop: threading.Event) -> Iterator[Link]:
+    assert host.guest
+
+    def say(step: str) -> None:
+        if os.isatty(2) and not step.startswith(_ROUTINE_STEPS):
+            sys.stderr.write(f"{host.name}: {step}\n")
+
+    with ExitStack() as stack:
+        try:
+            guest = stack.enter_context(guests.running(host.guest, Watch(stop, say)))
+        except GuestLost as lost:
+            raise Unreachable(
+                f"{lost.cause}. The end of its console:\n{_last_words(lost.console)}",
+                f"Check its kernel and cmdline. `verifleet lab build {host.name}` shows more of the console.",
+            ) from None
+        yield stack.enter_context(attach(guest, command, max(host.connect_timeout, _CONNECT_SECONDS)))
+
+
+@contextmanager
+def attach(guest: Guest, command: Sequence[str], timeout: float = _CONNECT_SECONDS) -> Iterator[Link]:
+    """Starts `command` where a running guest's verifiers run."""
+    from verifleet.transports import ssh, ssh_route
+
+    # Built by hand, so that nothing in the user's ssh configuration can redirect it.
+    hop = ssh_route.Hop(
+        guest.address, guest.port, guest.user, (str(guest.identity_file),), (str(guest.known_hosts),)
+    )
+    with ssh.open_channel([hop], [*guest.via, *command], timeout) as channel:
+        yield LabLink(guest, ssh.SshLink(channel))
+
+
+def _last_words(console: str) -> str:
+    """What led up to a panic says more than the registers that follow it."""
+    lines = console.splitlines() or ["(empty)"]
+    end = next((number for number, line in enumerate(lines, 1) if "Kernel panic" in line), len(lines))
+    return "\n".join(lines[:end][-8:])
