@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
@@ -17,3 +19,13 @@ def sshd(tmp_path_factory):
 
     with running_sshd(tmp_path_factory.mktemp("sshd")) as server:
         yield server
+
+
+def pytest_configure(config):
+    if sys.version_info >= (3, 11):  # noqa: UP036 - the run on 3.8 has no Hypothesis
+        from hypothesis import HealthCheck, settings
+
+        quiet = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+        settings.register_profile("seeded", derandomize=True, max_examples=200, **quiet)
+        settings.register_profile("fuzz", derandomize=False, max_examples=20_000, **quiet)
+        settings.load_profile(config.getoption("--hypothesis-profile") or "seeded")

@@ -49,7 +49,7 @@ class Condition:
         if kind is Kind.FLAG:
             return (value, _FLAGS[self.operand.lower()]) if isinstance(value, bool) else None
         if kind is Kind.NUMBER:
-            return (value, parse_size(self.operand)) if isinstance(value, int) else None
+            return (value, parse_size(self.operand)) if type(value) is int else None
         if kind is Kind.LIST:
             return (self.operand in value, True) if isinstance(value, list) else None
         if kind is Kind.VERSION or (kind is Kind.RELEASE and self.operator not in ("=", "!=")):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 V1_NAMES = {"io": "blkio"}
 
@@ -58,26 +59,8 @@ def is_within(path: str, ancestor: str) -> bool:
 
 def cgroup_mounts(mountinfo: str) -> list[Mount]:
     """The cgroup mounts that no other mount covers."""
-    table = {entry[0]: entry[1:] for entry in map(_parse_line, mountinfo.split("\n")) if entry}
-
-    def covered(identity: str) -> bool:
-        # A mount is hidden by a child on its own mount point, or by a sibling on a directory above it.
-        # Going up through its parents, the mount that we came from is no cover.
-        came_from: list[str] = []
-        while identity in table and identity not in came_from:
-            parent, mount = table[identity]
-            for other_id, (other_parent, other) in table.items():
-                if other_id == identity or other_id in came_from or other.point == "/":
-                    continue
-                on_top = other_parent == identity and other.point == mount.point
-                above = other_parent == parent and other.point != mount.point
-                if on_top or (above and is_within(mount.point, other.point)):
-                    return True
-            came_from.append(identity)
-            identity = parent
-        return False
-
-    return [mount for identity, (_, mount) in table.items() if mount.hierarchy and not covered(identity)]
+    table = list(filter(None, map(_parse_line, mountinfo.split("\n"))))
+    return [line.mount for index, line in enumerate(table) if line.mount.hierarchy and _visible(index, table)]
 
 
 def memberships(proc_cgroup: str) -> dict[str, str]:
@@ -99,14 +82,35 @@ def place(mounts: list[Mount], cgroup: str | None) -> Place | None:
     )
 
 
-def _parse_line(line: str) -> tuple[str, str, Mount] | None:
+class _Line(NamedTuple):
+    id: str
+    parent: str
+    mount: Mount
+
+
+def _visible(index: int, table: list[_Line]) -> bool:
+    """A mount is hidden, and all below it, by a child on its own point or a later sibling at or above it."""
+    path: list[int] = []
+    while index not in path:
+        path.append(index)
+        this = table[index]
+        for position, other in enumerate(table):
+            on_top = other.parent == this.id and other.mount.point == this.mount.point
+            above = other.parent == this.parent and is_within(this.mount.point, other.mount.point)
+            if (on_top or (above and position > index)) and position not in path and other.mount.point != "/":
+                return False
+        index = next((position for position, other in enumerate(table) if other.id == this.parent), index)
+    return True
+
+
+def _parse_line(line: str) -> _Line | None:
     before, _, after = line.rstrip("\r").partition(" - ")
     head, tail = before.split(" "), after.split(" ")
     if len(head) < 6 or len(tail) < 3 or not head[4].startswith("/"):
         return None
     options = frozenset(tail[2].split(","))
     read_only = "ro" in head[5].split(",") or "ro" in options
-    return head[0], head[1], Mount(_unescape(head[4]), _unescape(head[3]), tail[0], read_only, options)
+    return _Line(head[0], head[1], Mount(_unescape(head[4]), _unescape(head[3]), tail[0], read_only, options))
 
 
 def _unescape(field: str) -> str:

@@ -1,17 +1,43 @@
-"""Options that several commands share. `--help` imports this, so it imports only Click."""
+"""Options that several commands share. `--help` imports this, so it imports nothing heavy."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
+
+from verifleet.errors import VerifleetError
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def complete_hosts(context: click.Context, option: click.Parameter, start: str) -> list[str]:
+    from verifleet.cli.context import load_config
+
+    with context.scope(), suppress(VerifleetError):
+        hosts = load_config().hosts.values()
+        names = {name for host in hosts for name in (host.name, *(f"@{tag}" for tag in host.tags))}
+        return sorted(name for name in names if name.startswith(start))
+    return []
+
+
+def complete_verifiers(context: click.Context, option: click.Parameter, start: str) -> list[CompletionItem]:
+    from verifleet.catalogue import select
+    from verifleet.cli.context import load_config
+
+    with context.scope(), suppress(VerifleetError):
+        if names := [v.name for v in select(load_config()) if v.name.startswith(start)]:
+            return list(map(CompletionItem, names))
+    return [CompletionItem(start, type="file")]
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 on_option = click.option(
     "--on",
     multiple=True,
     metavar="HOSTS",
+    shell_complete=complete_hosts,
     help="A name, glob, @tag, USER@HOST or conditions on facts. Commas mean and; repeat it for or.",
 )
 subject_option = click.option("--subject", metavar="TEXT", help="The build under test.")

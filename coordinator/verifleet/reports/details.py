@@ -11,6 +11,7 @@ from verifleet.reports.terminal import print_reading_table
 from verifleet_agent import needs
 from verifleet_agent.conditions import Condition
 from verifleet_agent.facts.names import CONTROLLERS, Facts
+from verifleet_agent.verdicts import Verdict
 
 _LAST_LINES = 40
 
@@ -32,7 +33,8 @@ def print_cell(
         page.heading(f"Attempt {number}: ", verdict_span(attempt.verdict), (_circumstances(attempt), "dim"))
         print_result(page, attempt.result)
         for name, data in (("stdout", output.stdout), ("stderr", output.stderr)):
-            if data:
+            # A passing record says no more than its readings did.
+            if data and (full or attempt.verdict is not Verdict.PASS or not attempt.result.readings):
                 _print_stream(page, name, decode(data, "replace").rstrip("\n").split("\n"), full)
 
 

@@ -7,13 +7,13 @@ import click
 
 from verifleet import catalogue, dispatch, inventory
 from verifleet.cli import context
-from verifleet.cli.options import json_option, location_options, on_option, subject_option
+from verifleet.cli.options import complete_verifiers, json_option, location_options, on_option, subject_option
 from verifleet.matrix import Status
 from verifleet.reports.progress import live_progress
 
 
 @click.command()
-@click.argument("patterns", metavar="[VERIFIER]...", nargs=-1)
+@click.argument("patterns", metavar="[VERIFIER]...", nargs=-1, shell_complete=complete_verifiers)
 @on_option
 @subject_option
 @json_option

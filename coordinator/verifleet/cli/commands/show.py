@@ -3,17 +3,17 @@
 import click
 
 from verifleet.cli import context
-from verifleet.cli.options import json_option, location_options
+from verifleet.cli.options import complete_hosts, complete_verifiers, json_option, location_options
 from verifleet.reports.details import print_cell
 from verifleet.reports.documents import attempt_document, cell_document
 from verifleet.reports.page import Page
 
 
 @click.command()
-@click.argument("verifier")
-@click.argument("host")
+@click.argument("verifier", shell_complete=complete_verifiers)
+@click.argument("host", shell_complete=complete_hosts)
 @click.option("--run", type=int, metavar="RUN", help="[default: the latest run that has the cell]")
-@click.option("--full", is_flag=True, help="Print all of the output, not only its end.")
+@click.option("--full", is_flag=True, help="Print all of every attempt's output.")
 @json_option
 @location_options
 def command(verifier: str, host: str, run: int | None, full: bool, as_json: bool) -> None:

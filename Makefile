@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OLD := .tools/python3.8
+
+.PHONY: run test setup lint fuzz lock
+
+run: .venv/installed
+	@tools/install-programs run
+	@PATH="$(CURDIR)/$(BIN):$$PATH" tools/run-example
+
+test: setup lint
+	PYTHONPATH=agent $(OLD)/bin/python -m pytest -q -p no:cacheprovider tests/agent
+	$(BIN)/pytest -q --numprocesses 3 --dist loadfile --durations 10
+
+setup: .venv/installed $(OLD)/installed
+	@tools/install-programs test
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+fuzz: .venv/installed
+	$(BIN)/pytest -q -m hypothesis --hypothesis-profile fuzz --timeout 0
+
+# After a change to the dependencies in pyproject.toml.
+lock: .venv/installed
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Verifleet needs Python 3.11: make PYTHON=...")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || tools/install-programs venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.txt --editable .
+	@touch $@
+
+$(OLD)/installed: tools/python38-requirements.txt | .venv/installed
+	$(BIN)/uv venv --quiet --clear --python "$$(tools/find-python38)" $(OLD)
+	$(BIN)/uv pip install --quiet --python $(OLD)/bin/python -r $<
+	@touch $@

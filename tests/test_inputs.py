@@ -1,0 +1,26 @@
+import pytest
+
+from verifleet.errors import UsageError
+from verifleet.inputs import parse_seconds
+
+
+@pytest.mark.parametrize(
+    ("given", "seconds"),
+    [
+        (90, 90),
+        (0.5, 0.5),
+        ("90", 90),
+        ("48h", 172800),
+        ("48 Hours", 172800),
+        ("1h 30min", 5400),
+        ("2 days", 172800),
+    ],
+)
+def test_a_length_of_time_may_be_written_as_people_say_it(given, seconds):
+    assert parse_seconds(given, "here") == seconds
+
+
+@pytest.mark.parametrize("given", [0, -1, "", "soon", "3 months", "10ms", "1h30", float("inf"), float("nan")])
+def test_anything_else_is_refused_not_guessed(given):
+    with pytest.raises(UsageError, match="not a length of time"):
+        parse_seconds(given, "here")
