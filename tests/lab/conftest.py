@@ -1,5 +1,4 @@
 import shutil
-import time
 
 import pytest
 
@@ -29,15 +28,3 @@ def own_cache(request, monkeypatch):
     monkeypatch.setenv("VERIFLEET_LAB_MIRROR", "file:/nonexistent")
     yield own
     shutil.rmtree(own)
-
-
-@pytest.fixture
-def eventually():
-    def wait(condition):
-        deadline = time.monotonic() + 600
-        while not (result := condition()):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        return result
-
-    return wait

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.waiting import wait_until
 from verifleet.lab import boot, cache, guests, saved, workdirs
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import GuestLost, Watch
@@ -62,11 +63,11 @@ def test_each_guest_starts_clean_offline_and_leaves_nothing(own_cache):
     assert os.listdir(own_cache / "running") == []
 
 
-def test_a_panic_ends_the_guest_and_is_on_its_console(eventually):
+def test_a_panic_ends_the_guest_and_is_on_its_console():
     with guests.running(GuestSpec("5.10")) as guest:
         assert guest.panic() is None
         guest.run("echo c > /proc/sysrq-trigger", check=False)
-        eventually(lambda: not guest.alive())
+        wait_until(lambda: not guest.alive(), "the guest to end")
         assert "sysrq triggered crash" in guest.panic()
 
 
@@ -101,7 +102,7 @@ def test_a_saved_guest_that_rotted_unseen_is_made_again(own_cache):
     assert "repairing the saved guest" in steps
 
 
-def test_a_guest_on_its_way_to_being_kept_dies_with_its_command(eventually):
+def test_a_guest_on_its_way_to_being_kept_dies_with_its_command():
     script = """
 import time
 from verifleet.lab import guests, spec, watch
@@ -113,4 +114,4 @@ with guests.started(spec.GuestSpec("5.10"), watch.Watch(), idle=True, tied=False
         folder = command.stdout.readline().strip()
         assert workdirs.is_live(folder)
         command.kill()
-    eventually(lambda: not workdirs.is_live(folder))
+    wait_until(lambda: not workdirs.is_live(folder), "the guest to end")

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from tests.support.waiting import wait_until
 from verifleet.lab import guests, programs
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Interrupted, LabError, Watch
@@ -15,9 +16,9 @@ def test_a_missing_qemu_names_its_package_before_anything_is_fetched(empty_cache
     assert os.listdir(empty_cache) == ["locks"]
 
 
-def test_an_interrupt_ends_a_program_and_its_children(tmp_path, eventually):
+def test_an_interrupt_ends_a_program_and_its_children(tmp_path):
     watch, started = Watch(), tmp_path / "started"
-    threading.Thread(target=lambda: (eventually(started.exists), watch.stop.set())).start()
+    threading.Thread(target=lambda: (wait_until(started.exists, "the child"), watch.stop.set())).start()
     with pytest.raises(Interrupted):  # the child holds the output pipe, so this returns only after its end
         programs.run(["sh", "-c", "(touch started; exec sleep 5000) & wait"], watch, cwd=tmp_path)
 

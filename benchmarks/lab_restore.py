@@ -1,0 +1,78 @@
+"""Time to a first verdict on a lab guest: booted from cold, against restored from its saved state.
+
+    python benchmarks/lab_restore.py [--rounds N] [--kernel SERIES]
+
+Both sides go through dispatch, SSH, the agent, the probe and the store, and take turns. The cold side is
+a bare boot, without the warming and saving that a real first use adds. Use an otherwise idle machine.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from unittest import mock
+
+from verifleet import catalogue, config, dispatch, inventory, store
+from verifleet.lab import boot, guests, saved, slots
+from verifleet.lab.access import Guest
+from verifleet.lab.spec import SUITES, GuestSpec
+from verifleet.lab.watch import Watch
+from verifleet_agent.verdicts import Verdict
+
+SCRIPT = """echo '{"verdict": "PASS", "readings": {"uptime": "'$(cut -d. -f1 /proc/uptime)'"}}'"""
+
+
+@contextmanager
+def cold_guest(spec: GuestSpec, watch: Watch) -> Iterator[Guest]:
+    with slots.slot(watch), boot.cold(saved.gather(spec, watch), watch) as started:
+        yield started.guest
+
+
+def first_verdict(loaded: config.Config, verifier: str, *, cold: bool) -> float:
+    verifiers, targets = catalogue.select(loaded, [verifier]), inventory.select(loaded.hosts, [])
+    heard: list[tuple[Verdict | None, float]] = []
+    with (
+        store.open_store(loaded.database_url) as opened,
+        mock.patch.object(guests, "running", cold_guest) if cold else nullcontext(),
+    ):
+        began = time.monotonic()
+        dispatch.run(
+            opened,
+            verifiers,
+            targets,
+            progress=lambda _, found: heard.extend((v, time.monotonic()) for v in found),
+        )
+    [(verdict, when)] = heard
+    if verdict is not Verdict.PASS:
+        raise SystemExit(f"{verifier} was {verdict}, so there is nothing to time")
+    return when - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--kernel", choices=[series for series in SUITES if series != "5.10"], default="6.12")
+    options = parser.parse_args()
+    parts = guests.build(GuestSpec(options.kernel), Watch(say=print))
+    print(f"{parts.kernel.label}, {'KVM' if parts.hardware.kvm else 'emulated'}, median of {options.rounds}")
+    with tempfile.TemporaryDirectory() as folder:
+        path, script = Path(folder, "verifleet.toml"), Path(folder, "uptime.sh")
+        path.write_text(f'[hosts.guest]\ntransport = "lab"\nkernel = "{options.kernel}"\n')
+        script.write_text(SCRIPT)
+        loaded = config.load(path)
+        first_verdict(loaded, str(script), cold=False)  # imports, and packing the agent
+        for verifier in (str(script), "memory.peak-survives-child"):
+            rounds = [
+                [first_verdict(loaded, verifier, cold=cold) for cold in (True, False)]
+                for _ in range(options.rounds)
+            ]
+            booted, restored = map(statistics.median, zip(*rounds, strict=True))
+            times = f"cold {booted:5.1f} s   saved {restored:4.1f} s"
+            print(f"{Path(verifier).name:28} {times}   {booted / restored:.1f}x")
+
+
+if __name__ == "__main__":
+    main()

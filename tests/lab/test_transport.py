@@ -1,0 +1,108 @@
+"""Lab hosts through the real command line."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.project import PASSES
+from tests.support.waiting import is_running, wait_until
+from verifleet import config
+from verifleet.lab import guests, spec, workdirs
+from verifleet.lab.watch import Watch
+
+NIGHTLY = Path(__file__).parents[2] / "examples/nightly.toml"
+
+
+def lab(kernel, **more):
+    return {"transport": "lab", "kernel": kernel, **more}
+
+
+def qemus_of(process):
+    pids = [
+        pid for file in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in read(file).split()
+    ]
+    return [int(pid) for pid in pids if "-loadvm" in read(Path(f"/proc/{pid}/cmdline"))]
+
+
+def read(path):
+    try:
+        return path.read_text()
+    except OSError:  # it has just ended
+        return ""
+
+
+def test_the_nightly_example_covers_every_axis():
+    specs = [host.guest for host in config.load(NIGHTLY).hosts.values()]
+    assert len(set(specs)) >= 24
+    assert {(s.kernel, s.cgroup) for s in specs} == {
+        (k, m) for k in spec.SUITES for m in ("v1", "hybrid", "v2")
+    }
+    assert {s.container for s in specs} == {None, "unprivileged", "privileged", "host-cgroupns"}
+    assert all(len({getattr(s, axis) for s in specs}) > 1 for axis in spec.KEYS)
+
+
+@pytest.mark.lab
+def test_each_kind_of_guest_measures_or_says_why_not(project):
+    project.configure(
+        {
+            "user": lab("6.12", login="user"),
+            "podman": lab("6.12", container=["unprivileged", "privileged"]),
+            "old": lab("5.10", cgroup=["hybrid", "v2"]),
+        }
+    )
+    cells = project("run", "memory.peak-survives-child", "--json").json["cells"]
+    assert {cell["host"]: (cell["verdict"], cell["cause"]) for cell in cells} == {
+        "user": ("PASS", None),
+        "podman-unprivileged": ("BLOCKED", "read-only"),
+        "podman-privileged": ("PASS", None),
+        "old-hybrid": ("BLOCKED", "held-by-v1"),
+        "old-v2": ("BLOCKED", "missing-interface"),
+    }
+
+
+@pytest.mark.lab
+def test_a_guest_that_is_not_what_its_label_says_is_reported(project):
+    project.configure({"k": lab("6.12", cgroup="hybrid")})
+    ran = project("run", project.script("fine.sh", PASSES))
+    assert "the memory controller is on v2" in " ".join(ran.stdout.split())
+
+
+@pytest.mark.lab
+def test_a_panic_is_an_error_with_the_console_and_the_rest_run_on_a_fresh_guest(project):
+    project.configure({"k": lab("5.10")})
+    scripts = [
+        project.script("a.sh", PASSES),
+        project.script("b.sh", "touch /root/mark; sync; echo c > /proc/sysrq-trigger"),
+        project.script("c.sh", f"test ! -e /root/mark && {PASSES}"),
+    ]
+    ran = project("run", *scripts, "--json")
+    assert (ran.status, ran.verdicts) == (3, {("a", "k"): "PASS", ("b", "k"): "ERROR", ("c", "k"): "PASS"})
+    assert "Kernel panic - not syncing: sysrq triggered crash" in ran.cells["b", "k"]["reason"]
+    assert "sysrq_handle_crash" in project("show", "b", "k", "--json").stdout
+
+
+@pytest.mark.lab
+def test_a_guest_that_never_boots_is_unreachable_with_the_end_of_its_console(project):
+    project.configure({"broken": lab("5.10", cmdline="root=/dev/absent"), "sound": lab("5.10")})
+    ran = project("run", project.script("a.sh", PASSES), "--json")
+    assert (ran.status, ran.verdicts) == (3, {("a", "broken"): "UNREACHABLE", ("a", "sound"): "PASS"})
+    assert "mounting /dev/absent on /root failed" in ran.cells["a", "broken"]["reason"]
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGINT])
+def test_no_guest_outlives_its_coordinator(project, death):
+    guests.build(spec.GuestSpec("5.10"), Watch())
+    project.configure({"k": lab("5.10")})
+    script = project.script("slow.sh", "echo running > /dev/ttyS0; sleep 800", timeout=900)
+    with project.start("run", script) as coordinator:
+        try:
+            [qemu] = wait_until(lambda: qemus_of(coordinator), "a guest", 800)
+            folder = Path(f"/proc/{qemu}/cwd").resolve()
+            wait_until(lambda: "running" in read(folder / "console.log"), "the verifier", 300)
+            coordinator.send_signal(death)
+            wait_until(lambda: not is_running(qemu), "the guest to end")
+        finally:
+            coordinator.kill()
+    wait_until(lambda: workdirs.sweep() or not folder.exists(), "its folder to be swept")
