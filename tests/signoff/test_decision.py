@@ -1,0 +1,204 @@
+import pytest
+
+from tests.support.evidence import HOSTS, History, waive
+
+V2 = 'max_age = "48h"\n[[require]]\nverifiers = ["peak"]\non_each = ["cgroup.mode=v2"]\n'
+BOTH = V2.replace('"cgroup.mode=v2"', '"cgroup.mode=v2, swap.bytes>0", "cgroup.mode=v2, swap.bytes=0"')
+SUITE = V2.replace("peak", "suite")
+
+
+def standings(decision):
+    return [finding.standing for finding in decision.findings]
+
+
+def roles(decision):
+    return [exhibit.role for finding in decision.findings for exhibit in finding.exhibits]
+
+
+def test_no_evidence_proves_nothing():
+    assert History().decide(V2).ruling == "NOT_PROVEN"
+
+
+def test_each_entry_needs_its_own_pass():
+    history = History().add("PASS", "plain").add("PASS", "plain-2")
+    assert standings(history.decide(BOTH)) == ["missing", "passed"]
+    assert history.decide(BOTH).ruling == "NOT_PROVEN"
+    assert history.add("PASS", "swap").decide(BOTH).ruling == "ACCEPTED"
+
+
+def test_each_verifier_needs_its_own_pass():
+    decision = History().add("PASS").decide(V2.replace('"peak"', '"peak", "oom"'))
+    assert (decision.ruling, standings(decision)) == ("NOT_PROVEN", ["passed", "missing"])
+
+
+@pytest.mark.parametrize(
+    ("flaw", "role"),
+    [
+        ({"hours": 48.01}, "too-old"),
+        ({"hours": -1}, "too-old"),
+        ({"digest": "earlier"}, "other-digest"),
+        ({"imported": True}, "imported"),
+        ({"facts": None}, "unknown-facts"),
+    ],
+)
+def test_a_pass_that_does_not_count_is_listed_with_the_reason(flaw, role):
+    decision = History().add("PASS", **flaw).decide(V2)
+    assert (decision.ruling, roles(decision)) == ("NOT_PROVEN", [role])
+
+
+def test_a_pass_counts_up_to_the_age_limit_and_for_ever_without_one():
+    assert History().add("PASS", hours=48).decide(V2).ruling == "ACCEPTED"
+    assert History().add("PASS", hours=9999).decide(V2.partition("\n")[2]).ruling == "ACCEPTED"
+
+
+@pytest.mark.parametrize(("verdict", "ruling"), [("PASS", "ACCEPTED"), ("FAIL", "REJECTED")])
+def test_imported_results_count_when_the_policy_says_so(verdict, ruling):
+    history = History().add(verdict, imported=True)
+    assert history.decide(V2).ruling == "NOT_PROVEN"
+    assert history.decide("allow_imported = true\n" + V2).ruling == ruling
+
+
+def test_a_host_is_matched_by_its_facts_at_the_time():
+    assert History().add("PASS", "plain", facts=HOSTS["old"]).decide(V2).ruling == "NOT_PROVEN"
+
+
+def test_a_fact_that_was_never_probed_is_not_taken_for_false():
+    policy = V2.replace("cgroup.mode=v2", "!program.gcc")
+    assert History().add("PASS").decide(policy).ruling == "NOT_PROVEN"
+    assert History().add("PASS", facts={"program.gcc": False}).decide(policy).ruling == "ACCEPTED"
+
+
+@pytest.mark.parametrize("how", [{}, {"hours": 500}, {"facts": None}, {"host": "swap"}])
+def test_no_later_pass_undoes_a_fail(how):
+    assert History().add("FAIL", **how).add("PASS").decide(V2).ruling == "REJECTED"
+
+
+def test_a_fail_outranks_what_is_missing():
+    assert History().add("FAIL").decide(BOTH).ruling == "REJECTED"
+
+
+def test_fails_that_the_policy_does_not_speak_of_are_only_listed():
+    history = (
+        History().add("PASS").add("FAIL", "old").add("FAIL", verifier="oom").add("FAIL", digest="earlier")
+    )
+    decision = history.decide(V2)
+    assert (decision.ruling, roles(decision)) == ("ACCEPTED", ["proves", "other-digest"])
+    assert [seen.attempt.id for seen in decision.other_failures] == [2, 3]
+
+
+@pytest.mark.parametrize("verdict", ["BLOCKED", "UNREACHABLE"])
+def test_an_unmeasured_host_proves_nothing_and_spoils_nothing(verdict):
+    history = History().add(verdict, "swap")
+    assert history.decide(V2).ruling == "NOT_PROVEN"
+    assert history.add("PASS").decide(V2).ruling == "ACCEPTED"
+    assert roles(history.decide(V2)) == ["unmeasured", "proves"]
+
+
+def test_an_error_stands_until_that_host_measures():
+    history = History().add("PASS", "swap").add("ERROR", "swap").add("PASS", "plain").add("BLOCKED", "swap")
+    assert standings(history.decide(V2)) == ["in-doubt"]
+    assert history.decide(V2).ruling == "NOT_PROVEN"
+    assert history.add("PASS", "swap").decide(V2).ruling == "ACCEPTED"
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"digest": "other"}, {"imported": True}, {"facts": HOSTS["old"]}, {"hours": 2}]
+)
+def test_an_error_is_not_settled_by_a_pass_that_says_nothing_of_it(flaw):
+    history = History().add("PASS").add("ERROR", "swap").add("PASS", "swap", **flaw)
+    assert history.decide(V2).ruling == "NOT_PROVEN"
+
+
+def test_an_error_without_facts_is_settled_by_any_later_measurement_there():
+    history = History().add("PASS").add("ERROR", "old", facts=None)
+    assert history.decide(V2).ruling == "NOT_PROVEN"
+    assert history.add("PASS", "old").decide(V2).ruling == "ACCEPTED"
+
+
+def test_a_retry_in_the_same_run_settles_an_error_that_was_written_after_its_probe():
+    assert History().add("ERROR", run=1).add("PASS", run=1, hours=2).decide(V2).ruling == "ACCEPTED"
+
+
+def test_a_waived_fail_satisfies_its_requirement_but_never_as_passed():
+    history = History().add("FAIL")
+    for decision in (history.decide(V2 + waive()), history.add("PASS").decide(V2 + waive())):
+        assert (decision.ruling, standings(decision)) == ("ACCEPTED", ["waived"])
+        assert [state for _, state in decision.waivers] == ["used"]
+
+
+@pytest.mark.parametrize("verdict", ["BLOCKED", "ERROR", "UNREACHABLE"])
+def test_a_waiver_does_not_excuse_a_verifier_from_running(verdict):
+    decision = History().add(verdict).decide(V2 + waive())
+    assert (decision.ruling, decision.waivers[0][1]) == ("NOT_PROVEN", "unused")
+
+
+def test_a_waived_fail_ages_like_a_pass():
+    assert History().add("FAIL", hours=49).decide(V2 + waive()).ruling == "NOT_PROVEN"
+
+
+@pytest.mark.parametrize(
+    ("terms", "ruling", "state"),
+    [
+        ({"verifier": "pe*", "on": "swap.bytes=0", "symptom": "erased"}, "ACCEPTED", "used"),
+        ({"expires": "2027-01-15"}, "ACCEPTED", "used"),
+        ({"expires": "2027-01-14"}, "REJECTED", "expired"),
+        ({"verifier": "oom"}, "REJECTED", "unused"),
+        ({"verifier": "pea"}, "REJECTED", "unused"),
+        ({"on": "swap"}, "REJECTED", "unused"),
+        ({"on": "!container"}, "REJECTED", "unused"),
+        ({"symptom": "doubled"}, "REJECTED", "unused"),
+    ],
+)
+def test_a_waiver_covers_only_its_verifier_hosts_symptom_and_days(terms, ruling, state):
+    decision = History().add("FAIL", reason="the peak was erased").decide(V2 + waive(**terms))
+    assert (decision.ruling, decision.waivers[0][1]) == (ruling, state)
+
+
+def test_a_second_symptom_is_not_hidden_by_a_waived_one():
+    history = History().add("FAIL", reason="doubled").add("FAIL", reason="erased")
+    assert history.decide(V2 + waive(symptom="erased")).ruling == "REJECTED"
+
+
+def test_a_suite_needs_every_case():
+    history = History().suite("PASS", {"a": "PASS", "b": "BLOCKED"})
+    assert standings(history.decide(SUITE)) == ["passed", "passed", "missing"]
+    assert history.suite("PASS", {"a": "BLOCKED", "b": "PASS"}, "swap").decide(SUITE).ruling == "ACCEPTED"
+
+
+def test_a_case_that_one_entry_never_reported_is_missing_there():
+    history = History().suite("PASS", {"a": "PASS", "b": "PASS"}).suite("PASS", {"a": "PASS"}, "swap")
+    findings = history.decide(BOTH.replace("peak", "suite")).findings
+    assert [(f.verifier, str(f.entry)) for f in findings if f.standing == "missing"] == [
+        ("suite/b", "cgroup.mode=v2, swap.bytes>0")
+    ]
+
+
+def test_cases_of_other_digests_and_other_hosts_are_not_required():
+    history = History().suite("PASS", {"gone": "PASS"}, digest="earlier").suite("PASS", {"v1": "PASS"}, "old")
+    assert history.suite("PASS", {"a": "PASS"}).decide(SUITE).ruling == "ACCEPTED"
+
+
+def test_a_policy_may_require_only_some_cases():
+    history = History().suite("FAIL", {"a1": "PASS", "a2": "PASS", "b": "FAIL"})
+    policy = V2.replace("peak", "suite/a*")
+    assert standings(history.decide(policy)) == ["passed", "passed"]
+    assert history.decide(V2.replace("peak", "suite/typo")).ruling == "NOT_PROVEN"
+    assert history.suite("ERROR", {}, "swap").decide(policy).ruling == "NOT_PROVEN"
+
+
+def test_a_suite_is_waived_when_all_its_failed_cases_are():
+    history = History().suite("FAIL", {"g/a": "FAIL", "g": "FAIL", "b": "FAIL", "c": "PASS"})
+    assert history.decide(SUITE + waive("suite/g/a")).ruling == "REJECTED"
+    decision = history.decide(SUITE + waive("suite/g/a") + waive("suite", symptom="b said"))
+    assert standings(decision) == ["waived", "waived", "waived", "waived", "passed"]
+
+
+def test_a_waived_case_does_not_cover_another_attempt_of_its_suite():
+    history = History().suite("FAIL", {"a": "FAIL"}).suite("FAIL", {"a": "PASS"})
+    assert history.decide(SUITE + waive("suite/a")).ruling == "REJECTED"
+
+
+def test_a_tied_subject_must_be_the_hosts_own():
+    history, policy = History().add("PASS"), V2.replace("cgroup.mode=v2", "kernel.release={subject}")
+    assert history.decide(policy, "6.12.9").ruling == "ACCEPTED"
+    assert history.decide(policy, "6.12").ruling == "NOT_PROVEN"

@@ -1,0 +1,71 @@
+"""Policies and evidence made from records, for what needs no host."""
+
+from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
+
+from verifleet.records import Attempt, Probe, Result
+from verifleet.signoff.decision import decide
+from verifleet.signoff.dossier import Dossier, Observation, Wanted
+from verifleet.signoff.policy import parse_policy
+from verifleet_agent.verdicts import Cause, Verdict
+
+NOW = datetime(2027, 1, 15, 12, tzinfo=UTC)
+DIGEST = "d" * 64
+VERIFIERS = ("peak", "oom", "suite")
+HOSTS = {
+    "plain": {"kernel.release": "6.12.9", "cgroup.mode": "v2", "swap.bytes": 0},
+    "plain-2": {"kernel.release": "6.1.7", "cgroup.mode": "v2", "swap.bytes": 0},
+    "swap": {"kernel.release": "6.12.9", "cgroup.mode": "v2", "swap.bytes": 1 << 28},
+    "old": {"kernel.release": "5.10.1", "cgroup.mode": "v1", "swap.bytes": 0},
+}
+
+
+def waive(verifier="peak", expires="2027-03-01", **more):
+    keys = {"verifier": verifier, "reason": "fix pending", "owner": "mm team", "expires": expires, **more}
+    return "[[waive]]\n" + "".join(f'{key} = "{value}"\n' for key, value in keys.items())
+
+
+class History:
+    """Each attempt is a run of its own, later than the one before, unless it says otherwise."""
+
+    def __init__(self):
+        self.observations = []
+
+    def add(self, verdict, host="plain", verifier="peak", *, hours=1, reason=None, tags=(), **more):
+        id = len(self.observations) + 1
+        at = NOW - timedelta(hours=hours) + timedelta(microseconds=id)
+        facts = more.pop("facts", HOSTS.get(host))
+        probe = None if facts is None else Probe(id, host, at, facts)
+        cause = Cause.REPORTED if verdict == "BLOCKED" else None
+        suite, slash, _ = verifier.partition("/")
+        fields = {
+            "run": id,
+            "digest": DIGEST,
+            "result": Result(Verdict(verdict), reason, cause, readings=more.pop("readings", ())),
+            "probe": probe and id,
+            "suite": suite if slash else None,
+            **more,
+        }
+        attempt = Attempt(id=id, verifier=verifier, host=host, **fields)
+        self.observations.append(Observation(attempt, at, tuple(tags), probe))
+        return self
+
+    def suite(self, verdict, cases, host="plain", **more):
+        run = len(self.observations) + 1
+        self.add(verdict, host, "suite", run=run, **more)
+        for case, outcome in cases.items():
+            self.add(outcome, host, f"suite/{case}", run=run, reason=f"{case} said so", **more)
+        return self
+
+    def decide(self, policy, subject="rc1"):
+        return decide(dossier(policy, self.observations, subject))
+
+
+def dossier(text, observations, subject="rc1"):
+    policy = parse_policy(text, HOSTS, subject, "policy.toml")
+    wanted = {}
+    for pattern in (pattern for requirement in policy.requirements for pattern in requirement.patterns):
+        head, _, cases = pattern.partition("/")
+        names = (name for name in VERIFIERS if fnmatchcase(name, head))
+        wanted[pattern] = tuple(Wanted(name, DIGEST, cases=cases or None) for name in names)
+    return Dossier(policy, wanted, tuple(observations), NOW)
