@@ -1,0 +1,46 @@
+"""A row for each cell, safe to open in a spreadsheet."""
+
+import csv
+import io
+import json
+import re
+
+from verifleet.reports.documents import cell_document
+from verifleet.reports.exports.sheet import Sheet
+from verifleet.reports.words import plain
+
+_OF_CELL = ("verifier", "host", "verdict", "cause", "reason", "remedy", "readings", "units")
+_OF_ATTEMPT = ("finished_at", "seconds", "imported", "digest")
+_FACTS = ("kernel.release", "cgroup.mode", "swap.bytes")
+
+# A spreadsheet set up for semicolons or tabs starts a new field after one, whatever the quotes.
+_FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
+
+
+def render(sheet: Sheet) -> str:
+    run = sheet.matrix.run
+    facts = {visit.host: visit.facts for visit in sheet.matrix.visits}
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(("run", "subject", *_OF_CELL, "waiver", *_OF_ATTEMPT, *_FACTS))
+    for cell in sheet.matrix.cells:
+        described = cell_document(cell)
+        values = (
+            run.id,
+            run.subject,
+            *(described[key] for key in _OF_CELL),
+            sheet.waiver(cell),
+            *(described[key] for key in _OF_ATTEMPT),
+            *map(facts[cell.host].get, _FACTS),
+        )
+        writer.writerow(map(_field, values))
+    return out.getvalue()
+
+
+def _field(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, dict | bool):
+        # The escape keeps the field valid JSON, and leaves no place for a field to start.
+        return json.dumps(value).replace(";", r"\u003b")
+    return _FORMULA.sub(r"\1'", plain(str(value)))

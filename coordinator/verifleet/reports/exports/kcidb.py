@@ -1,0 +1,123 @@
+"""A submission to KernelCI's database, in its schema 5.3."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+
+from verifleet.matrix import Cell
+from verifleet.records import Visit
+from verifleet.reports.documents import Document, cell_document, timestamp
+from verifleet.reports.exports.sheet import Sheet
+from verifleet.reports.waivers import waiver_document
+from verifleet.reports.words import plain
+from verifleet_agent.verdicts import Verdict
+
+_STATUS = {
+    Verdict.PASS: "PASS",
+    Verdict.FAIL: "FAIL",
+    Verdict.BLOCKED: "MISS",
+    Verdict.ERROR: "ERROR",
+    Verdict.UNREACHABLE: "MISS",
+}
+
+
+def render(sheet: Sheet) -> str:
+    matrix = sheet.matrix
+    visits = {visit.host: visit for visit in matrix.visits}
+    objects: dict[str, list[Document]] = {"checkouts": [], "builds": [], "tests": []}
+    for visit in matrix.visits:
+        checkout, build = _stand_ins(sheet, visit)
+        objects["checkouts"].append(checkout)
+        objects["builds"].append(build)
+    builds = {host: build["id"] for host, build in zip(visits, objects["builds"], strict=True)}
+    for cell in matrix.cells:
+        test = _test(sheet, cell, visits[cell.host], builds[cell.host])
+        objects["tests"] += [test, *_numbers(sheet, cell, test)]
+        if waiver := sheet.waiver(cell):
+            known = waiver_document(waiver)
+            issue = {**_identity(sheet, known), "version": 0, "comment": plain(str(waiver)), "misc": known}
+            incident = {"issue_id": issue["id"], "issue_version": 0, "test_id": test["id"], "present": True}
+            objects.setdefault("issues", []).append(issue)
+            objects.setdefault("incidents", []).append({**_identity(sheet, incident), **incident})
+    for host, promise in matrix.broken_promises:
+        objects["tests"].append(
+            {
+                **_in_run(sheet, "promise", host, promise),
+                "build_id": builds[host],
+                "path": "verifleet.promise",
+                "status": "ERROR",
+                "comment": plain(f"{host} promises {promise}, which does not hold"),
+            }
+        )
+    unique = {kind: list({item["id"]: item for item in items}.values()) for kind, items in objects.items()}
+    return json.dumps(_without_nul({"version": {"major": 5, "minor": 3}, **unique}), indent=2) + "\n"
+
+
+def _identity(sheet: Sheet, *key: object) -> Document:
+    """The same at every export, so that submitting a run twice adds nothing."""
+    digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()
+    return {"id": f"{sheet.origin}:{digest[:32]}", "origin": sheet.origin}
+
+
+def _in_run(sheet: Sheet, *key: object) -> Document:
+    """The time tells apart the first runs of two databases."""
+    run = sheet.matrix.run
+    return _identity(sheet, run.id, run.started_at.isoformat(), *key)
+
+
+def _stand_ins(sheet: Sheet, visit: Visit) -> tuple[Document, Document]:
+    """A test needs a build and a checkout. We saw neither being made, so they claim no status."""
+    release, architecture = (str(visit.facts.get(f"kernel.{name}") or "") for name in ("release", "arch"))
+    comment = plain(
+        f"Stand-in for the running kernel {release}" if release else "Stand-in for an unknown kernel"
+    )
+    run = sheet.matrix.run
+    shared = {"comment": comment, "misc": {"kernel.release": release or None, "subject": run.subject}}
+    checkout = {**_in_run(sheet, "checkout", release), **shared, "start_time": timestamp(run.started_at)}
+    build = {**_in_run(sheet, "build", release, architecture), **shared, "checkout_id": checkout["id"]}
+    if architecture:
+        build["architecture"] = re.sub("[^a-z0-9_]", "_", architecture.lower())
+    return checkout, build
+
+
+def _test(sheet: Sheet, cell: Cell, visit: Visit, build: str) -> Document:
+    test = {
+        **_in_run(sheet, "test", cell.verifier, cell.host),
+        "build_id": build,
+        "path": ".".join(map(_path_part, ["verifleet", *re.split("[./]", cell.verifier)])),
+        "status": "SKIP" if sheet.may_skip(cell) else _STATUS[cell.verdict],
+        "comment": plain(sheet.summary(cell)),
+        "start_time": timestamp(visit.probe.at if visit.probe else sheet.matrix.run.started_at),
+        "environment": {"comment": plain(cell.host), "misc": dict(visit.facts)},
+        "misc": cell_document(cell),
+    }
+    return test if cell.shown.seconds is None else {**test, "duration": cell.shown.seconds}
+
+
+def _numbers(sheet: Sheet, cell: Cell, test: Document) -> Iterator[Document]:
+    """A test holds one number, so each numeric reading is a child that has no verdict of its own."""
+    for reading in cell.result.readings if cell.verdict.measured else ():
+        if isinstance(reading.value, int | float) and not isinstance(reading.value, bool):
+            yield {
+                **_in_run(sheet, "reading", cell.verifier, cell.host, reading.name),
+                "build_id": test["build_id"],
+                "path": f"{test['path']}.{_path_part(reading.name)}",
+                "status": "DONE",
+                "start_time": test["start_time"],
+                "environment": {"comment": plain(cell.host)},
+                "number": {"value": reading.value, **({"unit": plain(reading.unit)} if reading.unit else {})},
+            }
+
+
+def _path_part(text: str) -> str:
+    return re.sub("[^a-zA-Z0-9_-]", "_", text) or "_"
+
+
+def _without_nul(value: object) -> object:
+    """KCIDB keeps it all in PostgreSQL, which refuses NUL and lone surrogates even inside JSON."""
+    if isinstance(value, dict):
+        return {_without_nul(key): _without_nul(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_nul(inner) for inner in value]
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value

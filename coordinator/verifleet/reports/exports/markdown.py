@@ -1,0 +1,74 @@
+"""A page for a pull request or a wiki, in GitHub's flavour of Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from verifleet.matrix import Cell
+from verifleet.reports import words
+from verifleet.reports.exports.sheet import Sheet
+from verifleet_agent.verdicts import Verdict
+
+# Markup, and what starts a link, a mention or an emoji. An underscore inside a word is none of these.
+_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
+
+
+def escaped(text: str) -> str:
+    """One line that renders as itself, anywhere but at the very start of a line."""
+    return _SPECIAL.sub(r"\\\g<0>", words.plain(text))
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    """The cells are Markdown already."""
+    return [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)]
+
+
+def render(sheet: Sheet) -> str:
+    matrix, run = sheet.matrix, sheet.matrix.run
+    counts = Counter(cell.verdict for cell in matrix.cells)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    lines = [
+        f"## Run {run.id}" + (f": {escaped(run.subject)}" if run.subject else ""),
+        "",
+        f"{tally}. Started {words.moment(run.started_at)}{'' if run.finished_at else ', not finished'}.",
+        "",
+    ]
+    hosts = [visit.host for visit in matrix.visits]
+    grid = (
+        [escaped(row.verifier), *(_label(sheet, row.cells.get(host)) for host in hosts)]
+        for row in matrix.rows
+    )
+    lines += table(["Verifier", *map(escaped, hosts)], grid)
+    sections: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
+        ("Not passed", "Verifier", "Host", "Result", "Remedy"): [
+            (cell.verifier, cell.host, sheet.summary(cell), cell.result.remedy or "")
+            for cell in matrix.cells
+            if cell.verdict is not Verdict.PASS
+        ],
+        ("Broken promises", "Host", "Promise"): matrix.broken_promises,
+        ("Readings", "Verifier", "Host", "Values"): [
+            (cell.verifier, cell.host, _readings(cell))
+            for cell in matrix.cells
+            if cell.verdict.measured and cell.result.readings
+        ],
+        ("Hosts", "Host", "Kernel", "Cgroups", "Swap", "Vantage"): [
+            (visit.host, *words.traits(visit.facts)) for visit in matrix.visits
+        ],
+    }
+    for (title, *head), rows in sections.items():
+        if rows:
+            lines += ["", f"### {title}", "", *table(head, ([*map(escaped, row)] for row in rows))]
+    return "\n".join(lines) + "\n"
+
+
+def _label(sheet: Sheet, cell: Cell | None) -> str:
+    if cell is None:
+        return "not run"
+    word = (
+        str(cell.verdict) if cell.verdict is Verdict.PASS or sheet.may_skip(cell) else f"**{cell.verdict}**"
+    )
+    return word + " (waived)" * bool(sheet.waiver(cell)) + " (imported)" * cell.shown.imported
+
+
+def _readings(cell: Cell) -> str:
+    return "; ".join(f"{reading.name} = {words.reading_value(reading)}" for reading in cell.result.readings)

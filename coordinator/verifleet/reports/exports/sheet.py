@@ -1,0 +1,50 @@
+"""A matrix as every export sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from verifleet.matrix import Cell, Matrix
+from verifleet.reports.words import reading_value
+from verifleet.signoff.waivers import Waiver
+from verifleet_agent.verdicts import Verdict
+
+DEFAULT_ORIGIN = "verifleet"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    matrix: Matrix
+    waived: Mapping[tuple[str, str], Waiver] = field(default_factory=dict)  # as `waived_cells` gives them
+    origin: str = DEFAULT_ORIGIN  # the submitter's name in KCIDB
+
+    def waiver(self, cell: Cell) -> Waiver | None:
+        return self.waived.get((cell.verifier, cell.host)) if cell.verdict is Verdict.FAIL else None
+
+    def may_skip(self, cell: Cell) -> bool:
+        """BLOCKED is a skip only if another host measured the claim. A run of skips must not be green."""
+        return cell.verdict is Verdict.BLOCKED and cell.verifier not in self._unmeasured
+
+    def summary(self, cell: Cell) -> str:
+        """The verdict in our own words, and why."""
+        result = cell.result
+        head = f"{cell.verdict} ({result.cause})" if result.cause else str(cell.verdict)
+        if cell.verdict is Verdict.BLOCKED and not self.may_skip(cell):
+            head += ", and no host measured it"
+        text = f"{head}: {result.reason}" if result.reason else head
+        return f"{text} ({waiver})" if (waiver := self.waiver(cell)) else text
+
+    @cached_property
+    def _unmeasured(self) -> frozenset[str]:
+        return frozenset(self.matrix.unmeasured)
+
+
+def details(cell: Cell) -> list[str]:
+    """What else is known of a cell. Each line starts with a word of ours, never with a host's text."""
+    result = cell.result
+    return [
+        *(f"reading: {reading.name} = {reading_value(reading)}" for reading in result.readings),
+        *(f"note: {note}" for note in result.notes),
+        *([f"remedy: {result.remedy}"] if result.remedy else []),
+        *(["imported: not run by this coordinator"] if cell.shown.imported else []),
+    ]

@@ -1,0 +1,16 @@
+"""A waiver as JSON."""
+
+from verifleet.reports.documents import Document
+from verifleet.signoff.entries import ANY_HOST
+from verifleet.signoff.waivers import Waiver
+
+
+def waiver_document(waiver: Waiver) -> Document:
+    return {
+        "verifier": waiver.verifier,
+        "on": [str(entry) for entry in waiver.on if entry != ANY_HOST],
+        "symptom": waiver.symptom,
+        "reason": waiver.reason,
+        "owner": waiver.owner,
+        "expires": waiver.expires.isoformat(),
+    }
