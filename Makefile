@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 OLD := .tools/python3.8
 
+# Without bytecode, each of the hundreds of commands in the tests would compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test setup lint fuzz lock
 
 run: .venv/installed

@@ -1,5 +1,7 @@
 """The `verifleet` program. A command's module is imported only when that command is used."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -58,6 +60,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Imports and results make many objects and little garbage. By default, collecting is a fifth of a run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
