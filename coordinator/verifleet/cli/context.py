@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from verifleet.store import Store
 
 
-def load_config() -> Config:
+def config_path() -> Path | None:
     path = _setting("config")
-    return config.load(Path(path) if path else None)
+    return Path(path) if path else None
+
+
+def load_config() -> Config:
+    return config.load(config_path())
 
 
 def database_url(loaded: Config | None = None) -> str:

@@ -60,7 +60,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Imports and results make many objects and little garbage. By default, collecting is a fifth of a run.
+    # Imports and results make many objects and little garbage.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
