@@ -22,12 +22,7 @@ class ScratchPlan:
 
 def obstacles(needs: Sequence[Condition], facts: Facts, *, scratch: bool) -> list[Obstacle]:
     """Every obstacle, the one to report first. Empty if the host is ready."""
-    found = [
-        obstacle
-        for need in needs
-        if not need.holds(facts)
-        for obstacle in _explain(need, facts, scratch=scratch)
-    ]
+    found = [obstacle for need in needs for obstacle in explain(need, facts, scratch=scratch)]
     if scratch:
         found += _scratch_obstacles(plan_scratch(needs, facts), facts)
     return sorted(dict.fromkeys(found), key=lambda obstacle: obstacle.cause.rank)
@@ -61,7 +56,10 @@ def interface_of(need: Condition) -> str | None:
     return need.fact[4:] if need.fact.startswith("has.") and need.holds({need.fact: True}) else None
 
 
-def _explain(need: Condition, facts: Facts, *, scratch: bool) -> Iterator[Obstacle]:
+def explain(need: Condition, facts: Facts, *, scratch: bool) -> Iterator[Obstacle]:
+    """The obstacle to one need, if there is one."""
+    if need.holds(facts):
+        return
     value = facts.get(need.fact)
     asked, interface = controller_of(need), interface_of(need)
     misplaced = _misplaced(*asked, facts) if asked else None
@@ -72,7 +70,7 @@ def _explain(need: Condition, facts: Facts, *, scratch: bool) -> Iterator[Obstac
     elif interface and scratch:
         return  # no cgroup shows it yet; the agent looks again inside the scratch cgroup
     elif need.fact.startswith("swap.") and facts.get("swap.bytes") == 0 and need.operator != "!":
-        yield Obstacle(Cause.NO_SWAP, "the host has no swap", "Add a swap file or device, and `swapon` it")
+        yield Obstacle(Cause.NO_SWAP, "the host has no swap", remedies.add_swap(need))
     elif need.fact == "root" and value is False:
         yield Obstacle(Cause.NO_PRIVILEGE, "this needs root", remedies.AS_ROOT)
     elif need.fact.startswith(PROGRAM) and value is False:
@@ -84,7 +82,7 @@ def _explain(need: Condition, facts: Facts, *, scratch: bool) -> Iterator[Obstac
 def _unmet(need: Condition, value: Value) -> Obstacle:
     seen = "could not be seen" if value is None else f"is {show(value)}"
     reason = f"this needs {need}, and {need.fact} {seen}"
-    return Obstacle(Cause.UNMET_NEED, reason, f"Use a host where {need} holds")
+    return Obstacle(Cause.UNMET_NEED, reason, remedies.setting_for(need, value) or remedies.elsewhere(need))
 
 
 def _misplaced(controller: str, wanted: str | None, facts: Facts) -> Obstacle | None:

@@ -1,9 +1,9 @@
-"""What was seen and what to do about it, in words, for each cause that concerns a controller."""
+"""What was seen and what to do about it, in words, for each cause."""
 
 from __future__ import annotations
 
-from verifleet_agent.conditions import version_parts
-from verifleet_agent.facts.names import CORE, INTERFACES, PEAK_RESET, Facts
+from verifleet_agent.conditions import Condition, version_parts
+from verifleet_agent.facts.names import CORE, INTERFACES, PEAK_RESET, Facts, Value
 from verifleet_agent.verdicts import Cause, Obstacle
 
 _CONFIG = {
@@ -15,19 +15,24 @@ _CONFIG = {
     "freezer": "CONFIG_CGROUP_FREEZER",
     CORE: "CONFIG_CGROUPS (4.5 or later)",
 }
-_V1_CONFIG = {"memory": "CONFIG_MEMCG_V1", "cpuset": "CONFIG_CPUSETS_V1"}
+# From these releases on, a controller's v1 code is an option that is off by default.
+_V1_CONFIG = {"memory": ("6.11", "CONFIG_MEMCG_V1"), "cpuset": ("6.12", "CONFIG_CPUSETS_V1")}
 CONTROLLER_CAUSES = (*(cause for cause in Cause if cause.rank <= Cause.OCCUPIED.rank), Cause.NO_PRIVILEGE)
 AS_ROOT = 'Log in as root, or set via = ["sudo", "-n"] for this host'
 _BOOT_V2 = "Boot with systemd.unified_cgroup_hierarchy=1"
 _BOOT_V1 = "Boot with systemd.unified_cgroup_hierarchy=0"
+_BOOT_MODE = {
+    "v2": _BOOT_V2,
+    "hybrid": _BOOT_V1,
+    "v1": f"{_BOOT_V1} systemd.legacy_systemd_cgroup_controller=1",
+}
 
 
 def controller_obstacle(cause: Cause, controller: str, facts: Facts, wanted: str | None = None) -> Obstacle:
     """`wanted` is the hierarchy on which the controller is needed, if that matters."""
     it = "the cgroup2 tree" if controller == CORE else f"the {controller} controller"
-    to_v1 = _BOOT_V1
-    if controller in _V1_CONFIG and version_parts(str(facts.get("kernel.version"))) >= (6, 11):
-        to_v1 += f" on a kernel built with {_V1_CONFIG[controller]}=y"
+    option = v1_option(controller, facts)
+    to_v1 = f"{_BOOT_V1} on a kernel built with {option}=y" if option else _BOOT_V1
     mount = to_v1 if wanted == "v1" or controller == "freezer" else _BOOT_V2
     if facts.get("container"):
         mount = f"Mount /sys/fs/cgroup in the container. If its host lacks it too: {mount}"
@@ -76,18 +81,65 @@ def no_scratch(reason: str) -> Obstacle:
     )
 
 
+def v1_option(controller: str, facts: Facts) -> str | None:
+    """The build option without which a kernel of this version has the controller only on v2."""
+    since, option = _V1_CONFIG.get(controller, (None, None))
+    return option if since and _version(facts) >= version_parts(since) else None
+
+
+def predates(name: str, facts: Facts) -> bool:
+    """Whether the kernel is older than the mainline release that brought an interface file."""
+    return () < _version(facts) < version_parts(INTERFACES[name].since or "")
+
+
+def boot_flag_for(name: str, facts: Facts) -> str | None:
+    """The flag that switches on an interface file, which this kernel is new enough to have."""
+    if predates(name, facts):
+        return None
+    if name.endswith(".pressure"):
+        return "psi=1"
+    accounts_swap = ".memsw." in name or name.startswith("memory.swap.")
+    return "swapaccount=1" if accounts_swap and _version(facts) < (6, 1) else None  # since then it is ignored
+
+
 def missing_interface(name: str, facts: Facts) -> Obstacle:
-    since = INTERFACES[name].since
     reason = "memory.peak cannot be reset" if name == PEAK_RESET else f"cgroups have no {name}"
-    if since and version_parts(str(facts.get("kernel.version"))) < version_parts(since):
-        remedy = f"Boot Linux {since} or later"
-    elif name.endswith(".pressure"):
-        remedy = "Boot with psi=1 on a kernel built with CONFIG_PSI=y"
-    elif ".memsw." in name or name in ("memory.swap.current", "memory.swap.max"):
-        remedy = "Boot with swapaccount=1 on a kernel built with swap accounting"
+    flag = boot_flag_for(name, facts)
+    if predates(name, facts):
+        remedy = f"Boot Linux {INTERFACES[name].since} or later"
+    elif flag:
+        built_with = "CONFIG_PSI=y" if flag == "psi=1" else "swap accounting"
+        remedy = f"Boot with {flag} on a kernel built with {built_with}"
     else:
         remedy = f"Boot a kernel built with the option that provides {name}"
     return Obstacle(Cause.MISSING_INTERFACE, f"{reason} on this kernel", remedy)
+
+
+def add_swap(need: Condition) -> str:
+    kind = need.operand if need.fact == "swap.kinds" and need.operator == "=" else None
+    what = {None: "swap file or device", "zram": "zram device"}.get(kind, f"swap {kind}")
+    return f"Add a {what}, and `swapon` it"
+
+
+def setting_for(need: Condition, value: Value) -> str | None:
+    """The change to a host's configuration that would meet a need, where one is known."""
+    if value is None:
+        return None
+    if need.fact == "cgroup.mode":
+        return next((text for mode, text in _BOOT_MODE.items() if need.holds({need.fact: mode})), None)
+    if need.fact.startswith("swap."):
+        if need.holds({"swap.bytes": 0, "swap.kinds": []}):
+            return "Switch swap off with `swapoff -a`"
+        return add_swap(need) if need.operator in (">", ">=") or need.fact == "swap.kinds" else None
+    if need.fact == "root":
+        return "Log in as an unprivileged user"
+    if need.fact == "container":
+        return "Log in outside the container" if value else "Enter a container with this host's via setting"
+    return None
+
+
+def elsewhere(need: Condition) -> str:
+    return f"{'Boot a kernel' if need.fact.startswith('kernel.') else 'Use a host'} where {need} holds"
 
 
 def missing_program(name: str) -> Obstacle:
@@ -105,3 +157,7 @@ def _delegate(controller: str, facts: Facts) -> str:
     if facts.get("systemd.user") is False:
         return "Give the login a systemd user manager: install dbus-user-session and `loginctl enable-linger`"
     return "Add Delegate=cpu cpuset io memory pids to a drop-in for user@.service, and log in again"
+
+
+def _version(facts: Facts) -> tuple[int, ...]:
+    return version_parts(str(facts.get("kernel.version")))
