@@ -7,6 +7,9 @@ from verifleet.matrix import Cell, Matrix, Row
 from verifleet.records import Reading, Visit
 from verifleet.reports import words
 from verifleet.reports.page import STYLES, Page, Span, verdict_span, width_of
+from verifleet.splits import Separator, Split, splits
+from verifleet_agent.facts.names import Value
+from verifleet_agent.needs import show
 from verifleet_agent.verdicts import Cause, Verdict
 
 # Readings are printed for this many measured cells at most; `show` has the rest.
@@ -30,6 +33,7 @@ def print_matrix(page: Page, matrix: Matrix) -> None:
     _print_blocked(page, by_verdict[Verdict.BLOCKED])
     for verdict in (Verdict.UNREACHABLE, Verdict.ERROR, Verdict.FAIL):
         _print_problems(page, verdict, by_verdict[verdict])
+    _print_splits(page, splits(matrix))
     _print_doubts(page, matrix)
     page.line()
     page.line(*tally(Counter({verdict: len(found) for verdict, found in by_verdict.items()})))
@@ -156,6 +160,28 @@ def _print_grouped(page: Page, cells: list[Cell]) -> None:
             page.advice(remedy, indent=4)
     if len(groups) > _MOST_PROBLEMS:
         page.line(f"and {len(groups) - _MOST_PROBLEMS} more; --json has them all", indent=2)
+
+
+def _print_splits(page: Page, found: list[Split]) -> None:
+    alike: dict[tuple[tuple[str, ...], ...], list[Split]] = defaultdict(list)
+    for split in found:
+        alike[split.passing, split.failing].append(split)
+    for (passing, failing), group in list(alike.items())[:_MOST_PROBLEMS]:
+        page.heading(f"Split: {words.listing([split.verifier for split in group], 3)}")
+        page.line(f"passes on {words.listing(passing)}; fails on {words.listing(failing)}", indent=2, hang=2)
+        if separators := group[0].separators:
+            page.line("Each of these facts alone separates them:", indent=2)
+            for separator in separators:
+                page.line(_separation(separator), indent=4, hang=2)
+        else:
+            page.line("No single fact separates them.", indent=2)
+
+
+def _separation(separator: Separator) -> str:
+    def side(values: Sequence[Value]) -> str:
+        return words.listing([show(value) for value in values], 3)
+
+    return f"{separator.fact}: PASS with {side(separator.passing)}; FAIL with {side(separator.failing)}"
 
 
 def _print_doubts(page: Page, matrix: Matrix) -> None:

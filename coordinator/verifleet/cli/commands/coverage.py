@@ -1,0 +1,31 @@
+"""List the verifiers that no host measures, or only one, and the change that helps most.
+
+It answers from the store. It exits 3 if no host has measured some verifier as it is now.
+"""
+
+import click
+
+from verifleet import catalogue, coverage, inventory, survey
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options, on_option
+from verifleet.matrix import Status
+from verifleet.reports.page import Page
+from verifleet.reports.prospects import coverage_document, print_coverage
+
+
+@click.command()
+@click.argument("patterns", metavar="[VERIFIER]...", nargs=-1)
+@on_option
+@json_option
+@location_options
+def command(patterns: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> Status:
+    config = context.load_config()
+    verifiers = catalogue.select(config, patterns)
+    targets = inventory.select(config.hosts, on)
+    with context.open_store(config) as store:
+        found = coverage.assess(survey.rankings(store, verifiers, survey.recall(store, targets)))
+    if as_json:
+        context.print_json(coverage_document(found))
+    else:
+        print_coverage(Page(), found)
+    return found.status

@@ -1,0 +1,102 @@
+"""Find the hosts that can measure a claim, and what keeps the others from it.
+
+Each host is proven, ready, fixable, no or unknown. It exits 3 if none is proven or ready.
+"""
+
+import click
+
+from verifleet import catalogue, inputs, inventory, survey, where
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options, on_option, subject_option
+from verifleet.config import Config
+from verifleet.errors import UsageError
+from verifleet.matrix import Matrix, Status
+from verifleet.reports import words
+from verifleet.reports.details import print_result
+from verifleet.reports.documents import cell_document
+from verifleet.reports.page import Page, verdict_span
+from verifleet.reports.prospects import print_ranking, ranking_document
+from verifleet.verifier import Verifier
+
+
+@click.command()
+@click.argument("pattern", metavar="[VERIFIER]", required=False)
+@click.option(
+    "--needs", multiple=True, metavar="CONDITION", help="Instead of a verifier, or besides its needs."
+)
+@on_option
+@click.option("--cached", is_flag=True, help="Answer from stored facts, and probe no host.")
+@click.option("--run", is_flag=True, help="Try the hosts in order until one measures; exit as `run` would.")
+@subject_option
+@click.option("--names", is_flag=True, help="Print only the names of the proven and ready hosts.")
+@json_option
+@location_options
+def command(
+    pattern: str | None,
+    needs: tuple[str, ...],
+    on: tuple[str, ...],
+    cached: bool,
+    run: bool,
+    subject: str | None,
+    names: bool,
+    as_json: bool,
+) -> Status:
+    if pattern is None and (run or not needs):
+        raise UsageError(
+            "No verifier is named", "Name one, or ask about facts alone with --needs and no --run."
+        )
+    if names and (as_json or run):
+        raise UsageError("--names prints nothing but names", "Leave out --json and --run, or --names.")
+    if subject is not None and not run:
+        raise UsageError("--subject labels a run", "Add --run, or leave it out.")
+    config = context.load_config()
+    more = inputs.parse_conditions(needs, "--needs")
+    verifier = None if pattern is None else _only_verifier(config, pattern)
+    question = where.Question.about(verifier, more) if verifier else where.Question("", more)
+    targets = {target.host.name: target for target in inventory.select(config.hosts, on)}
+    tried: list[Matrix] = []
+    with context.open_store(config) as store:
+        chosen = list(targets.values())
+        known = survey.recall(store, chosen) if cached else survey.probe(store, chosen, question.to_probe)
+        ranking = (
+            survey.rankings(store, [verifier], known, more)[0] if verifier else where.rank(question, known)
+        )
+        if run and verifier:
+            in_order = [targets[prospect.host] for prospect in ranking.prospects]
+            tried = list(survey.try_in_order(store, verifier, in_order, more, subject))
+            visited = [inventory.Target(targets[matrix.visits[0].host].host) for matrix in tried]
+            news = {each.host.name: each for each in survey.recall(store, visited)} if visited else {}
+            known = [news.get(each.host.name, each) for each in known]
+            ranking = survey.rankings(store, [verifier], known, more)[0]
+    if as_json:
+        cells = [{"run": matrix.run.id, **cell_document(cell)} for matrix in tried for cell in matrix.cells]
+        context.print_json({**ranking_document(ranking), **({"cells": cells} if run else {})})
+    elif names:
+        for host in ranking.qualifying:
+            click.echo(host)
+    else:
+        print_ranking(Page(), ranking, cached=cached)
+        _print_tried(Page(), tried)
+    if run:
+        return tried[-1].status if tried else Status.NOT_PROVEN
+    return Status.GOOD if ranking.qualifying else Status.NOT_PROVEN
+
+
+def _only_verifier(config: Config, pattern: str) -> Verifier:
+    verifiers = catalogue.select(config, [pattern])
+    if len(verifiers) > 1:
+        matched = words.listing([verifier.name for verifier in verifiers])
+        raise UsageError(f"{pattern!r} matches {matched}", "Name one, or use `verifleet coverage`.")
+    return verifiers[0]
+
+
+def _print_tried(page: Page, tried: list[Matrix]) -> None:
+    if tried:
+        page.line()
+    for matrix in tried:
+        cell = matrix.cells[0]
+        page.line(f"Run {matrix.run.id}: ", verdict_span(cell.verdict), f" on {cell.host}")
+        if matrix is tried[-1]:
+            print_result(page, cell.result)
+            for _, promise in matrix.broken_promises:
+                page.line(f"Broken promise: {promise}", indent=2)

@@ -1,0 +1,130 @@
+"""A diff, in a terminal and as JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from verifleet.diff import Change, Diff, Kind
+from verifleet.history import Observation
+from verifleet.records import Run
+from verifleet.reports import words
+from verifleet.reports.documents import Document
+from verifleet.reports.page import Page, Span
+from verifleet.reports.timelines import (
+    difference_documents,
+    difference_lines,
+    observation_document,
+    verdict_of,
+)
+
+_STYLES = {Kind.REGRESSED: "bold red", Kind.LOST: "bold red", Kind.FIXED: "green", Kind.GAINED: "green"}
+_MOST_GROUPS = 30
+
+
+def diff_document(diff: Diff) -> Document:
+    return {
+        "before": _side_document(diff.before),
+        "after": _side_document(diff.after),
+        "changes": [_change_document(change) for change in diff.changes],
+        "mended": [{"verifier": verifier, "host": host} for verifier, host in diff.mended],
+    }
+
+
+def side_name(side: Run | str | None) -> str:
+    if isinstance(side, Run):
+        return f"run {side.id}" + (f" ({side.subject})" if side.subject else "")
+    return "each cell's last measured result" if side is None else side
+
+
+def tally(diff: Diff) -> str:
+    counts = Counter((change.kind, change.waiver is not None) for change in diff.changes)
+    parts = [f"{number} {kind}{' (waived)' * waived}" for (kind, waived), number in counts.items()]
+    return ", ".join([*parts, *([f"{len(diff.mended)} mended"] if diff.mended else [])]) or "no change"
+
+
+def explanation(change: Change) -> str:
+    """What the newer result has to say for itself."""
+    if change.suite:
+        return f"{change.suite.attempt.verifier} gave {change.suite.verdict} and did not report it"
+    result = change.after.attempt.result if change.after else None
+    reason = ((result and result.reason) or "").partition("\n")[0]
+    return f"{result.cause}: {reason}" if result and result.cause else reason
+
+
+def print_diff(page: Page, diff: Diff) -> None:
+    page.line((f"Comparing {side_name(diff.after)} with {side_name(diff.before)}", "bold"))
+    for kind, of_kind in groupby(diff.changes, key=lambda change: change.kind):
+        changes = list(of_kind)
+        page.heading((str(kind), _STYLES.get(kind, "bold")), f", {words.count(len(changes), 'cell')}")
+        if kind in _STYLES:
+            _print_grouped(page, changes)
+        else:
+            page.line(_cells([change.key for change in changes]), indent=2, hang=2)
+        if failing := [
+            c.key for c in changes if kind is Kind.ADDED and c.after and c.after.verdict == "FAIL"
+        ]:
+            page.line(("FAIL", "bold red"), f" among them: {_cells(failing)}", indent=2, hang=2)
+    if diff.mended:
+        page.heading(("mended", "green"), f", {words.count(len(diff.mended), 'cell')}")
+        page.line(_cells(diff.mended), indent=2, hang=2)
+    page.line()
+    page.line(tally(diff))
+
+
+def _print_grouped(page: Page, changes: list[Change]) -> None:
+    """Cells of one host that changed in the same way say so once."""
+    groups: dict[object, list[Change]] = {}
+    for change in changes:
+        story = (change.host, *_arrow(change), explanation(change), repr(change.differences), change.waiver)
+        groups.setdefault(story, []).append(change)
+    for alike in list(groups.values())[:_MOST_GROUPS]:
+        first = alike[0]
+        page.line(_cells([change.key for change in alike]), ": ", *_arrow(first), indent=2, hang=4)
+        for line in filter(None, (explanation(first), first.waiver)):
+            page.line(line, indent=4, hang=2)
+        if lines := difference_lines(first.differences):
+            page.line("Also changed:", indent=4)
+            for line in lines:
+                page.line(line, indent=6, hang=2)
+        elif all(seen and seen.probe for seen in (first.before, first.after or first.suite)):
+            page.line("No fact, digest or subject changed.", indent=4)
+        if first.after and first.after.attempt.result.remedy:
+            page.advice(first.after.attempt.result.remedy, indent=4)
+    if len(groups) > _MOST_GROUPS:
+        page.line(f"and {len(groups) - _MOST_GROUPS} more; --json has them all", indent=2)
+
+
+def _arrow(change: Change) -> list[Span]:
+    def side(seen: Observation | None) -> list[Span]:
+        return [*verdict_of(seen), f" in run {seen.run.id}"] if seen else ["gone"]
+
+    return [*side(change.before), " -> ", *side(change.after)]
+
+
+def _cells(keys: Sequence[tuple[str, str]]) -> str:
+    verifiers, hosts = (list(dict.fromkeys(names)) for names in zip(*keys, strict=True))
+    if len(keys) == len(verifiers) * len(hosts):
+        return f"{words.listing(verifiers)} on {words.listing(hosts)}"
+    return words.listing([f"{verifier} on {host}" for verifier, host in keys])
+
+
+def _side_document(side: Run | str | None) -> Document:
+    return (
+        {"run": side.id, "subject": side.subject} if isinstance(side, Run) else {"run": None, "subject": side}
+    )
+
+
+def _change_document(change: Change) -> Document:
+    before, after = change.before, change.after
+    return {
+        "verifier": change.verifier,
+        "host": change.host,
+        "kind": change.kind.value,
+        "before": before and before.verdict.value,
+        "after": after and after.verdict.value,
+        "changed": difference_documents(change.differences),
+        "standing": change.standing,
+        "waiver": change.waiver,
+        "before_attempt": before and observation_document(before),
+        "after_attempt": after and observation_document(after),
+    }

@@ -1,0 +1,77 @@
+"""Runs written straight into a store, for tests of what is concluded from them."""
+
+from verifleet.inventory import Host, Target
+from verifleet.records import Judgement, Output, Reading, Result
+from verifleet.store.delivery import Answer
+from verifleet.verifier import Verifier
+from verifleet_agent.facts.names import CONTROLLERS
+from verifleet_agent.messages import Program
+from verifleet_agent.verdicts import Cause, Verdict
+
+
+def facts(version="6.12.1", **changes):
+    """A root login on cgroup v2 that can measure anything. In `changes`, `__` stands for a dot."""
+    return {
+        "kernel.release": f"{version}-amd64",
+        "kernel.version": version,
+        "cgroup.mode": "v2",
+        "swap.bytes": 0,
+        "swap.kinds": [],
+        "root": True,
+        "container": False,
+        "scratch": True,
+        "has.memory.peak": True,
+        **{f"{name}.hierarchy": "v2" for name in CONTROLLERS},
+        **{f"{name}.cause": None for name in CONTROLLERS},
+        **{f"{name}.sources": ["disposable"] for name in CONTROLLERS},
+        **{name.replace("__", "."): value for name, value in changes.items()},
+    }
+
+
+def verifier(name, needs=(), edition="", **settings):
+    return Verifier.make(name, "", "json", Program(60, list(needs), **settings), edition.encode())
+
+
+def _result(word):
+    verdict = Verdict(word)
+    readings = (Reading("answer", 42),) if verdict.measured else ()
+    return Result(verdict, f"it said {word}", Cause.REPORTED if word == "BLOCKED" else None, None, readings)
+
+
+class Past:
+    def __init__(self, store):
+        self.store = store
+
+    def run(self, hosts, *, kind="run", subject=None, seen=None, edition="", printed=b"", finish=True):
+        """`hosts` is {host: {verifier: verdicts}}. "FAIL PASS" is two attempts; `SUITE/CASE` is a case."""
+        delivery = self.store.delivery
+        plan = [
+            (Target(Host(host, "local")), [verifier(n, edition=edition) for n in cells if "/" not in n])
+            for host, cells in hosts.items()
+        ]
+        run = delivery.plan(kind, subject, plan, imported=kind == "import")
+        for errand in delivery.errands(run):
+            cells = hosts[errand.host]
+            if set(cells.values()) == {"UNREACHABLE"}:
+                continue
+            probe = delivery.record_probe(errand.host, (seen or {}).get(errand.host, facts()), run=run)
+            for pending in errand.pending:
+                name = pending.verifier.name
+                prefix = f"{name}/"
+                cases = tuple(
+                    (n.removeprefix(prefix), _result(w)) for n, w in cells.items() if n.startswith(prefix)
+                )
+                for number, word in enumerate(cells[name].split()):
+                    attempt = (
+                        delivery.add_attempts(run, errand.host, [pending.verifier])[0] if number else pending
+                    )
+                    delivery.settle(
+                        [Answer(attempt.id, Judgement(_result(word), cases), Output(printed), probe)]
+                    )
+        if finish:
+            delivery.finish(run)
+        return run
+
+    def series(self, words, **options):
+        """A run of the cell `v` on `h` for each verdict."""
+        return [self.run({"h": {"v": word}}, **options) for word in words.split()]
