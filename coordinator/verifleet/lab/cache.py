@@ -125,8 +125,10 @@ def lookup(path: Path) -> Entry | None:
             stat = (path / name).stat()
             if stat.st_size != recorded.size:
                 return None
-            if stat.st_mtime_ns != recorded.mtime_ns and sha256(path / name) != recorded.sha256:
-                return None
+            if stat.st_mtime_ns != recorded.mtime_ns:
+                if sha256(path / name) != recorded.sha256:
+                    return None
+                os.utime(path / name, ns=(stat.st_atime_ns, recorded.mtime_ns))  # a copy is read only once
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, msgspec.DecodeError, UnicodeError):
         return None
     digests = {name: file.sha256 for name, file in manifest.files.items()}
