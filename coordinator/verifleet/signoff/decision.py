@@ -80,13 +80,22 @@ class Finding:
     exhibits: tuple[Exhibit, ...]  # every attempt on a host that matches, or may
 
     @property
+    def has_proof(self) -> bool:
+        return any(exhibit.role in (Role.PROVES, Role.WAIVED) for exhibit in self.exhibits)
+
+    @property
+    def doubted_hosts(self) -> list[str]:
+        """Those with an ERROR that they have not measured since."""
+        doubts = (exhibit for exhibit in self.exhibits if exhibit.role is Role.DOUBTS)
+        return list(dict.fromkeys(exhibit.observation.attempt.host for exhibit in doubts))
+
+    @property
     def standing(self) -> Standing:
-        roles = {exhibit.role for exhibit in self.exhibits}
-        if Role.REJECTS in roles:
+        if any(exhibit.role is Role.REJECTS for exhibit in self.exhibits):
             return Standing.FAILED
-        if Role.DOUBTS in roles:
+        if self.doubted_hosts:
             return Standing.IN_DOUBT
-        if not roles & {Role.PROVES, Role.WAIVED}:
+        if not self.has_proof:
             return Standing.MISSING
         # A waived FAIL that is too old to prove anything would still reject without its waiver.
         return Standing.WAIVED if any(exhibit.waivers for exhibit in self.exhibits) else Standing.PASSED

@@ -32,15 +32,12 @@ class Entry:
         return len(probed) == len(self.selector.conditions) or None
 
     @property
-    def only_if(self) -> str:
-        """The conditions as `--on` takes them, less any whose value that language cannot spell."""
-        return ", ".join(filter(None, map(_spelled, self.selector.conditions)))
-
-    @property
     def on(self) -> str:
-        """A value for `--on` that selects at least these hosts; empty for all."""
+        """As `--on` takes it, less any condition whose value that cannot spell; empty for all hosts."""
         tags = (f"@{tag}" for tag in self.selector.tags)
-        return ", ".join(filter(None, (*self.selector.names, *tags, self.only_if)))
+        return ", ".join(
+            filter(None, (*self.selector.names, *tags, *map(_spelled, self.selector.conditions)))
+        )
 
 
 ANY_HOST = Entry(Selector(""))

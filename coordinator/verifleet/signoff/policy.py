@@ -27,10 +27,16 @@ class Policy:
     waivers: tuple[Waiver, ...]
     max_age: float | None  # seconds
     allow_imported: bool
+    named_hosts: frozenset[str]  # enough of the hosts' names to read the text the same way again
 
     @property
     def entries(self) -> list[Entry]:
         return [entry for requirement in self.requirements for entry in requirement.on_each]
+
+    @property
+    def tied_to(self) -> list[str]:
+        """The facts that some entry requires to equal the subject."""
+        return sorted({fact for entry in self.entries for fact in entry.tied_to})
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,9 @@ def parse_policy(text: str, host_names: Collection[str], subject: str, where: st
         for table, place in _tables(given.waive, "waive", where)
     )
     max_age = None if given.max_age is None else inputs.parse_seconds(given.max_age, f"{where}: max_age")
-    return Policy(text, subject, requirements, waivers, max_age, given.allow_imported)
+    entries = [*(e for r in requirements for e in r.on_each), *(e for waiver in waivers for e in waiver.on)]
+    named = frozenset(name for entry in entries for name in entry.selector.names if name in host_names)
+    return Policy(text, subject, requirements, waivers, max_age, given.allow_imported, named)
 
 
 def read_waivers(path: Path, host_names: Collection[str], subject: str | None) -> tuple[Waiver, ...]:

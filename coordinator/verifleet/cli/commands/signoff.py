@@ -1,0 +1,101 @@
+"""Decide whether a build meets a release policy.
+
+It exits 0 for ACCEPTED, 1 for REJECTED and 3 for NOT_PROVEN.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options
+from verifleet.config import Config
+from verifleet.errors import UsageError
+from verifleet.matrix import Status
+from verifleet.reports.files import write_report
+from verifleet.reports.signoff import wording
+from verifleet.signoff import bundle, signing
+from verifleet.signoff.decision import Decision, decide
+from verifleet.signoff.gathering import open_inquiry
+from verifleet.store import Store
+from verifleet.store.evidence import Evidence
+from verifleet.verifier import Verifier
+
+_FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
+
+
+@click.command()
+@click.argument("policy", type=_FILE)
+@click.option("--subject", required=True, metavar="TEXT", help="The build under test, as given to `run`.")
+@click.option("--run", "run_missing", is_flag=True, help="First run the cells that are missing.")
+@click.option("--bundle", "bundle_file", type=_FILE, metavar="FILE", help="Write the evidence, for `verify`.")
+@click.option("--sign", "key", type=_FILE, metavar="KEY", help="Sign the bundle with this SSH key.")
+@json_option
+@location_options
+def command(
+    policy: Path, subject: str, run_missing: bool, bundle_file: Path | None, key: Path | None, as_json: bool
+) -> Status:
+    if not subject.strip():
+        raise UsageError("--subject is empty", "Name the build under test.")
+    if key and not bundle_file:
+        raise UsageError("--sign has no bundle to sign", "Add --bundle FILE.")
+    if key:
+        signing.check_readable(key)
+    config = context.load_config()
+    with context.open_store(config) as store:
+        _check_distinct([bundle_file], [policy, key, config.path, store.database.name])
+        evidence = Evidence(store.database)
+        inquiry = open_inquiry(policy, subject, config, evidence)
+        decision = decide(inquiry.dossier(evidence))
+        if run_missing and any(finding.standing.is_open for finding in decision.findings):
+            _run_missing(store, config, decision, inquiry.verifiers)
+            decision = decide(inquiry.dossier(evidence))
+        program = _program(store)
+    if bundle_file:
+        write_report(bundle_file, bundle.write(decision, key))
+    if as_json:
+        from verifleet.reports.signoff.document import decision_document
+
+        context.print_json(decision_document(decision, program))
+    else:
+        from verifleet.reports.page import Page
+        from verifleet.reports.signoff.terminal import print_decision
+
+        print_decision(Page(), decision, program)
+    return decision.ruling.status
+
+
+def _run_missing(store: Store, config: Config, decision: Decision, verifiers: Mapping[str, Verifier]) -> None:
+    from verifleet import dispatch
+    from verifleet.reports.progress import live_progress
+    from verifleet.signoff.supply import missing_cells
+
+    cells = missing_cells(decision, config.hosts, verifiers)
+    if not cells:
+        click.echo("verifleet: no configured host matches what is missing, so nothing was run", err=True)
+        return
+    run = store.delivery.plan("signoff", decision.dossier.policy.subject, cells)
+    with live_progress(sum(len(chosen) for _, chosen in cells)) as progress:
+        dispatch.carry_out(store, run, {target.host.name: target.host for target, _ in cells}, progress)
+    store.delivery.discard_if_empty(run)
+
+
+def _check_distinct(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise UsageError(f"Writing {path} would replace another file of this command", "Name a new one.")
+        taken.add(os.path.realpath(path))
+
+
+def _program(store: Store) -> list[str]:
+    """How a printed command must start to reach the same hosts and database. A password is never printed."""
+    given = click.get_current_context().meta
+    program = [*wording.PROGRAM]
+    if config := given.get("verifleet.config"):
+        program += ["--config", config]
+    if url := given.get("verifleet.db"):
+        program += ["--db", url if store.database.is_sqlite else str(store.database.name)]
+    return program

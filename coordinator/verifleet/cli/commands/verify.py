@@ -1,0 +1,60 @@
+"""Check an evidence bundle, and make its decision again.
+
+It needs no database, configuration or network. A bad bundle exits 1. A sound one exits as `signoff` did:
+0 for ACCEPTED, 1 for REJECTED and 3 for NOT_PROVEN.
+"""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from verifleet import inputs
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options
+from verifleet.matrix import Status
+from verifleet.reports.page import Page
+from verifleet.reports.signoff import wording
+from verifleet.reports.signoff.document import decision_document
+from verifleet.reports.signoff.terminal import print_decision
+from verifleet.signoff import bundle, envelope, signing
+from verifleet.signoff.decision import Ruling, WaiverState
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--signers",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Require a signature by a key in this allowed-signers file.",
+)
+@json_option
+@location_options
+def command(file: Path, signers: Path | None, as_json: bool) -> Status:
+    allowed = signing.read_signers(signers) if signers else None
+    try:
+        verified = bundle.verify(inputs.read_bytes(file, envelope.MAX_BYTES), allowed)
+    except envelope.BadBundle as error:
+        if as_json:
+            context.print_json({"decision": Ruling.NOT_PROVEN.value, "sound": False, "problem": error.cause})
+        else:
+            Page().verbatim(("BAD BUNDLE", "bold red"), f"  {file} proves nothing: {error.cause}.")
+        return Status.FAILED
+
+    decision, opened = verified.decision, verified.envelope
+    origin = wording.origin_note(opened)
+    if as_json:
+        signer = opened.signer.principal if opened.signer else None
+        about = {"sound": True, "problem": None, "digest": opened.digest, "signer": signer, "origin": origin}
+        context.print_json({**decision_document(decision), **about})
+        return decision.ruling.status
+    page = Page()
+    print_decision(page, decision)
+    page.line()
+    page.line("The bundle matches its digest, and its evidence gives the decision that it records.")
+    page.line(origin)
+    for waiver, state in decision.waivers:
+        if state is WaiverState.USED and waiver.expired(datetime.now(UTC)):
+            page.line(f"The waiver of {waiver.verifier} held then, but ended on {waiver.expires}.")
+    return decision.ruling.status

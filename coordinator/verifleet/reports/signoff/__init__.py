@@ -1,0 +1,1 @@
+"""A sign-off's decision, for people and for programs."""

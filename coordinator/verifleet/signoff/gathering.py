@@ -1,0 +1,77 @@
+"""Puts a dossier together from a policy file, the catalogue and the store."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from verifleet import catalogue
+from verifleet.config import Config
+from verifleet.errors import UsageError
+from verifleet.signoff.dossier import Dossier, Wanted
+from verifleet.signoff.policy import Policy, read_policy
+from verifleet.store.evidence import Evidence
+from verifleet.verifier import Verifier
+
+_SUITE_PROTOCOLS = ("ktap",)
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A policy whose patterns have been looked up."""
+
+    policy: Policy
+    wanted: Mapping[str, tuple[Wanted, ...]]
+    verifiers: Mapping[str, Verifier]
+
+    def dossier(self, evidence: Evidence) -> Dossier:
+        observations = evidence.observations(self.policy.subject, list(self.verifiers))
+        return Dossier(self.policy, self.wanted, observations, datetime.now(UTC))
+
+
+def open_inquiry(path: Path, subject: str, config: Config, evidence: Evidence) -> Inquiry:
+    # A host that has left the configuration, or whose results were imported, can still be named.
+    policy = read_policy(path, {*config.hosts, *evidence.hosts(subject)}, subject)
+    wanted: dict[str, tuple[Wanted, ...]] = {}
+    verifiers: dict[str, Verifier] = {}
+    for pattern in (pattern for requirement in policy.requirements for pattern in requirement.patterns):
+        try:
+            found, cases, argument = _look_up(pattern, path.parent, config)
+        except UsageError as error:
+            raise UsageError(f"{path}: {error.cause}", error.next_step) from None
+        for verifier in found:
+            if verifiers.setdefault(verifier.name, verifier) != verifier:
+                raise UsageError(
+                    f"{path}: two different verifiers are named {verifier.name!r}", "Rename one of them."
+                )
+        wanted[pattern] = tuple(
+            Wanted(v.name, v.digest, v.claim, cases, _argument(argument, v)) for v in found
+        )
+    return Inquiry(policy, wanted, verifiers)
+
+
+def _look_up(pattern: str, folder: Path, config: Config) -> tuple[list[Verifier], str | None, Path | None]:
+    """The verifiers, the glob for their cases, and the script or folder if the pattern is one."""
+    if pattern in config.verifiers:
+        return catalogue.select(config, [pattern]), None, None
+    for path in (folder / pattern, Path(pattern)):
+        if os.path.lexists(path):
+            return catalogue.select(config, [os.path.join(os.curdir, path)]), None, path
+    for slash in re.finditer("(?<=.)/(?=.)", pattern):
+        suite, cases = pattern[: slash.start()], pattern[slash.end() :]
+        if suite in config.verifiers or not (os.path.isdir(folder / suite) or os.path.isdir(suite)):
+            found, _, script = _look_up(suite, folder, config)
+            if suites := [verifier for verifier in found if verifier.protocol in _SUITE_PROTOCOLS]:
+                return suites, cases, script
+            raise UsageError(
+                f"{pattern!r} names cases, but {suite} is not a suite", f"Require {suite} whole."
+            )
+    return catalogue.select(config, [pattern]), None, None
+
+
+def _argument(path: Path | None, verifier: Verifier) -> str | None:
+    if path is None:
+        return None
+    return str(path / str(verifier.program.script) if path.is_dir() else path)

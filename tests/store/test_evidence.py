@@ -1,0 +1,70 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.postgres import running_postgres
+from verifleet.inventory import Host, Target
+from verifleet.records import Judgement, Result
+from verifleet.store import open_store
+from verifleet.store.delivery import Answer
+from verifleet.store.evidence import Evidence
+from verifleet.store.tables import probes
+from verifleet.verifier import Verifier
+from verifleet_agent.messages import Program
+from verifleet_agent.verdicts import Verdict
+
+PASS, FAIL, ERROR = (Result(Verdict(word)) for word in ("PASS", "FAIL", "ERROR"))
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running_postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path):
+    on_file = request.param == "sqlite"
+    url = f"sqlite:///{tmp_path}/db" if on_file else request.getfixturevalue("server").new_database()
+    with open_store(url) as opened:
+        yield opened
+
+
+def record(store, name, judgement, *, subject="rc1", own_probe=True):
+    verifier = Verifier.make(name, "", "json", Program(1.0))
+    run = store.delivery.plan("run", subject, [(Target(Host("h", "local", ("x",))), [verifier])])
+    probe = store.delivery.record_probe("h", {"swap.bytes": run}, run=run)
+    (errand,) = store.delivery.errands(run)
+    store.delivery.settle([Answer(errand.pending[0].id, judgement, probe=probe if own_probe else None)])
+    return run
+
+
+def test_evidence_is_the_subjects_attempts_of_those_verifiers_and_all_its_failures(store):
+    record(store, "suite", Judgement(PASS, (("a", PASS),)))
+    record(store, "suite", Judgement(FAIL), subject="rc2")
+    record(store, "suite", Judgement(FAIL), subject=None)
+    record(store, "other", Judgement(PASS))
+    last = record(store, "other", Judgement(FAIL))
+    found = Evidence(store.database).observations("rc1", ["suite"])
+    assert [(s.attempt.verifier, s.tags, s.facts["swap.bytes"]) for s in found] == [
+        ("suite", ("x",), 1),
+        ("suite/a", ("x",), 1),
+        ("other", ("x",), last),
+    ]
+
+
+def test_a_result_that_was_collected_late_is_as_old_as_its_probe(store):
+    record(store, "v", Judgement(PASS))
+    long_ago = datetime.now(UTC) - timedelta(days=9)
+    with store.database.writing() as connection:
+        connection.execute(probes.update().values(at=long_ago))
+    (seen,) = Evidence(store.database).observations("rc1", ["v"])
+    assert seen.at == long_ago < seen.attempt.finished_at
+
+
+def test_only_an_unmeasured_attempt_borrows_the_facts_of_its_run(store):
+    run = record(store, "v", Judgement(PASS), own_probe=False)
+    record(store, "v", Judgement(ERROR), own_probe=False)
+    passed, broke = Evidence(store.database).observations("rc1", ["v"])
+    assert (passed.facts, passed.at) == ({}, store.results.run(run).started_at)
+    assert broke.facts == {"swap.bytes": 2}
