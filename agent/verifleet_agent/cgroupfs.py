@@ -12,8 +12,8 @@ _REMOVE_SECONDS = 10.0
 
 
 def read(directory: str, name: str) -> str:
-    with open(os.path.join(directory, name)) as file:
-        return file.read().strip()
+    with open(os.path.join(directory, name), "rb", buffering=0) as file:
+        return os.fsdecode(file.read()).strip()
 
 
 def write(directory: str, name: str, value: object) -> None:
@@ -33,9 +33,19 @@ def members(directory: str) -> list[int]:
     return [pid for pid in map(int, read(directory, "cgroup.procs").split()) if pid]
 
 
+def children(directory: str) -> list[str]:
+    """Empty if the cgroup itself has gone."""
+    with suppress(OSError):
+        # Counting links spares listing the scores of interface files in a leaf.
+        if os.stat(directory).st_nlink != 2:
+            with os.scandir(directory) as entries:
+                return sorted(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
+    return []
+
+
 def subtree(directory: str) -> list[str]:
     """The cgroup and its descendants, deepest first."""
-    return [path for path, _, _ in os.walk(directory, topdown=False)]
+    return [*(path for child in children(directory) for path in subtree(child)), directory]
 
 
 def thaw(directory: str) -> None:

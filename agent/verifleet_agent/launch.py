@@ -62,10 +62,10 @@ def start(supervisor: Supervisor, job: Job, folder: str, lease: Lease | None) ->
 
     env = {**_LOGIN_ENV, **{name: fill(value) for name, value in program.env.items()}}
     body: Callable[[], int]
-    if program.module:
-        from verifleet_agent.kit.entry import run_module  # imported once here, not in every fork
+    if program.uses_kit:
+        from verifleet_agent.kit import entry  # imported once here, not in every fork
 
-        body = partial(run_module, program.module, env, scratch, job.control)
+        body = partial(entry.run, job, env, scratch)
     else:
         argv = [sys.executable] if program.agents_python else [fill(word) for word in program.command]
         if program.command:
@@ -79,4 +79,6 @@ def start(supervisor: Supervisor, job: Job, folder: str, lease: Lease | None) ->
 
 
 def _find(name: str, program: Program) -> str | None:
+    if "/" in name and os.path.normpath(name) in program.files:
+        return name  # it is sent, and so found from the working directory
     return find_program(os.path.join(_LOGIN_DIR, name) if "/" in name else name, program.env.get("PATH"))

@@ -5,6 +5,7 @@ coordinator                          agent
                                  <-  {"hello": Hello}
 {"run": Batch}                   ->
                                  <-  {"result": Outcome} for each job, then {"done": BATCH}
+{"withdraw": Batch}              ->  (as "run", but a job that has not started never will)
 {"cancel": BATCH}                ->  (at any time)
 {"confirm": BATCH}               ->  (once every result is committed)
                                  <-  {"beat": true} when there is nothing to say, {"fault": TEXT} at worst
@@ -59,11 +60,18 @@ class Program:
     needs: list[str] = field(default_factory=list)
     scratch: bool = False
     env: dict[str, str] = field(default_factory=dict)
-    module: str | None = None  # built on the kit; runs in a fork of the agent
+    module: str | None = None  # a built-in verifier
     command: list[str] = field(default_factory=list)  # for a script, its interpreter
     script: str | None = None
     agents_python: bool = False  # the script's interpreter is the one that runs the agent
     files: dict[str, bytes] = field(default_factory=dict)
+    # Only a verifier built on the kit has these, and it runs in a fork of the agent.
+    control: str = ""  # what its negative control changes
+    source: str = ""  # the document or code behind its claim
+
+    @property
+    def uses_kit(self) -> bool:
+        return bool(self.control)
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,15 @@ class Ending(str, Enum):
 
 
 @dataclass(frozen=True)
+class KernelReport:
+    """The kernel's health around one job. None stands for what could not be read."""
+
+    taint_before: int | None
+    taint_after: int | None
+    complaints: list[str] | None  # the new oops and warning lines of its log
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What became of a job. Only the coordinator turns it into a verdict."""
 
@@ -103,6 +120,7 @@ class Outcome:
     obstacle: Obstacle | None = None
     detail: str = ""
     notes: list[str] = field(default_factory=list)
+    kernel: KernelReport | None = None
 
 
 def encode(kind: str, body: object) -> bytes:

@@ -11,6 +11,8 @@ from verifleet_agent import cgroupfs, launch, needs, processes, remedies
 from verifleet_agent.conditions import Condition, parse_all
 from verifleet_agent.facts.names import CORE, Facts
 from verifleet_agent.journal import Ledger
+from verifleet_agent.kernel_watch import KernelWatch
+from verifleet_agent.leftovers import TopWatch
 from verifleet_agent.messages import Ending, Job, Outcome
 from verifleet_agent.scratch import Lease, Scratchpad, ScratchRefused, machine_lock
 from verifleet_agent.supervisor import Supervisor
@@ -23,6 +25,8 @@ class Runner:
         self._scratchpad = scratchpad
         self._facts = facts
         self._work_dir = work_dir
+        self._kernel = KernelWatch()
+        self._tops = TopWatch(facts)
 
     def run(self, job: Job, ledger: Ledger) -> Outcome | None:
         """None if it was cancelled before it began."""
@@ -35,14 +39,15 @@ class Runner:
         if obstacles:
             return _blocked(job, ledger, min(obstacles, key=lambda obstacle: obstacle.cause.rank))
         if not program.scratch:
-            return self._execute(job, ledger, None)
+            self._begin_watch()
+            return self._end_watch(self._execute(job, ledger, None))
         with machine_lock(give_up=lambda: self._supervisor.cancelled):
             return None if self._supervisor.cancelled else self._run_in_scratch(job, ledger, conditions)
 
     def _run_in_scratch(self, job: Job, ledger: Ledger, conditions: Sequence[Condition]) -> Outcome:
         plan = needs.plan_scratch(conditions, self._facts)
         # A script that names no controller may still look for some.
-        greedy = plan.controllers == (CORE,) and not job.program.module
+        greedy = plan.controllers == (CORE,) and not job.program.uses_kit
         refusals = []
         for source in plan.sources:
             try:
@@ -58,18 +63,30 @@ class Runner:
     def _run_on_lease(
         self, job: Job, ledger: Ledger, conditions: Sequence[Condition], lease: Lease
     ) -> Outcome:
+        self._begin_watch()
         try:
             interfaces = filter(None, map(needs.interface_of, conditions))
             lacking = next((name for name in interfaces if not lease.offers(name)), None)
             if lacking:
-                outcome = _blocked(job, ledger, remedies.missing_interface(lacking, self._facts))
-            else:
-                outcome = self._execute(job, ledger, lease)
+                return _blocked(job, ledger, remedies.missing_interface(lacking, self._facts))
+            outcome = self._execute(job, ledger, lease)
+            left = [os.path.relpath(path, lease.scratch) for path in cgroupfs.subtree(lease.scratch)[:-1]]
         finally:
             removed = cgroupfs.destroy(lease.directory)
-        if removed:
-            return outcome
-        return replace(outcome, notes=[*outcome.notes, f"could not remove the cgroup {lease.directory}"])
+        if not removed:
+            outcome.notes.append(f"could not remove the cgroup {lease.directory}")
+        elif outcome.ending is Ending.EXITED:
+            outcome.notes.extend(_note("left cgroups behind in its scratch, now removed", sorted(left)))
+        return self._end_watch(outcome)
+
+    def _begin_watch(self) -> None:
+        self._kernel.begin()
+        self._tops.news()
+
+    def _end_watch(self, outcome: Outcome) -> Outcome:
+        """After the clean-up, which can be what upsets the kernel."""
+        outcome.notes.extend(_note("left cgroups behind outside a scratch, not removed", self._tops.news()))
+        return replace(outcome, kernel=self._kernel.report())
 
     def _execute(self, job: Job, ledger: Ledger, lease: Lease | None) -> Outcome:
         probe = ledger.entries[job.attempt].probe
@@ -96,10 +113,13 @@ class Runner:
             done.stdout_dropped,
             done.seconds,
             detail="it was cancelled while it ran" if done.ending is Ending.INTERRUPTED else "",
-            notes=[f"left processes behind, now killed: {', '.join(done.strays[:20])}"]
-            if done.strays
-            else [],
+            notes=_note("left processes behind, now killed", done.strays),
         )
+
+
+def _note(what: str, names: list[str]) -> list[str]:
+    shown = os.fsencode(", ".join(names[:20])).decode(errors="replace")
+    return [f"{what}: {shown}{', ...' if names[20:] else ''}"] if names else []
 
 
 def _blocked(job: Job, ledger: Ledger, obstacle: Obstacle) -> Outcome:

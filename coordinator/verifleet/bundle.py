@@ -19,10 +19,9 @@ _building = threading.Lock()
 
 @cache
 def sources() -> dict[str, bytes]:
-    """By their paths in the archive."""
-    return {
-        str(path.relative_to(_PACKAGE.parent)): path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))
-    }
+    """By their paths in the archive. The Celery worker is installed on its host, and never sent."""
+    paths = (path for path in sorted(_PACKAGE.rglob("*.py")) if not path.is_relative_to(_PACKAGE / "worker"))
+    return {str(path.relative_to(_PACKAGE.parent)): path.read_bytes() for path in paths}
 
 
 @cache
@@ -30,6 +29,11 @@ def digest(prefix: str = "") -> str:
     """Of the sources whose paths start with `prefix`."""
     chosen = [(path, code) for path, code in sources().items() if path.startswith(prefix)]
     return hashlib.sha256(b"".join(b"%s %d\n%s" % (p.encode(), len(c), c) for p, c in chosen)).hexdigest()
+
+
+def kit_digest() -> str:
+    """Of the kit, and the modules through which it touches cgroups."""
+    return "".join(digest(f"verifleet_agent/{part}") for part in ("kit/", "cgroupfs.py", "facts/mounts.py"))
 
 
 def archive() -> bytes:

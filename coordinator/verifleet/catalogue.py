@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from verifleet import bundle, scripts
+from verifleet import bundle, declarations, scripts
 from verifleet.config import Config
 from verifleet.errors import UsageError, suggestion
 from verifleet.verifier import Verifier
-from verifleet_agent.messages import Program
 
 _BUILT_IN = "verifleet_agent/verifiers/"
-_KIT = "verifleet_agent/kit/"
 
 
 def select(config: Config, patterns: Sequence[str] = ()) -> list[Verifier]:
@@ -70,11 +69,9 @@ def _script(path: Path, known: dict[str, Callable[[], Verifier]], config: Config
 
 
 def _built_in(name: str, path: str) -> Verifier:
-    from verifleet_agent.kit.entry import declaration_of
-
-    module = path.removesuffix(".py").replace("/", ".")
-    declared = declaration_of(module)
-    program = Program(declared.timeout, list(declared.needs), declared.scratch, module=module)
-    return Verifier.make(
-        name, declared.claim, "json", program, (bundle.digest(path) + bundle.digest(_KIT)).encode()
-    )
+    declared = declarations.read(bundle.sources()[path], name)
+    assert declared
+    program = replace(declared.program(name), module=path.removesuffix(".py").replace("/", "."))
+    shared = f"{path.rpartition('/')[0]}/_"  # procedures that the verifiers of one group have in common
+    code = bundle.digest(path) + bundle.digest(shared) + bundle.kit_digest()
+    return Verifier.make(name, declared.claim, "json", program, code.encode())

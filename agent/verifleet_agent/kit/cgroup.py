@@ -1,11 +1,15 @@
-"""A cgroup below the verifier's scratch. The agent removes them all afterwards."""
+"""A cgroup at or below the verifier's scratch. All of them are removed afterwards."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 
 from verifleet_agent import cgroupfs
+from verifleet_agent.facts import mounts
+from verifleet_agent.kit.endings import Blocked, Inconclusive
+from verifleet_agent.kit.observing import attempt, eventually
 
 
 @dataclass(frozen=True)
@@ -18,23 +22,78 @@ class Cgroup:
         return child
 
     def enable(self, controller: str) -> Cgroup:
-        """Passes a v2 controller on to this cgroup's children."""
-        self.write("cgroup.subtree_control", f"+{controller}")
+        """Passes a controller on to this cgroup's children."""
+        if self.has("cgroup.subtree_control"):
+            self.write("cgroup.subtree_control", f"+{controller}")
+        elif controller == "memory" and not self.number("memory.use_hierarchy"):
+            self.write("memory.use_hierarchy", 1)  # a choice on v1 until Linux 5.11
+        return self
+
+    def limit_memory(self, size: int) -> Cgroup:
+        """Sets the hard limit, and keeps swap from softening it."""
+        if self.has("memory.limit_in_bytes"):
+            self.write("memory.limit_in_bytes", size)
+            self.write("memory.swappiness", 0)
+            return self
+        self.write("memory.max", size)
+        return self.forbid_swap()
+
+    def forbid_swap(self) -> Cgroup:
+        if self.has("memory.swap.max"):
+            self.write("memory.swap.max", 0)
+        elif os.path.exists("/proc/swaps") and "\n" in cgroupfs.read("/proc", "swaps"):
+            raise Blocked("the host has swap, but does not account for it", "Boot with swapaccount=1")
         return self
 
     def add(self, pid: int) -> None:
         self.write("cgroup.procs", pid)
 
-    def number(self, name: str) -> int:
-        return int(cgroupfs.read(self.path, name))
+    def members(self) -> list[int]:
+        return cgroupfs.members(self.path)
+
+    def locate(self, pid: int, thread: int | None = None) -> str:
+        """Where /proc puts a process in this hierarchy, as a path from here: "a/b", "." or "../c"."""
+        mount = max((m for m in _mounts() if mounts.is_within(self.path, m.point)), key=lambda m: m.point)
+        listed = mounts.memberships(cgroupfs.read(f"/proc/{pid}/task/{thread or pid}", "cgroup"))
+        key = "" if mount.hierarchy == "v2" else next(name for name in listed if name in mount.options)
+        directory = mount.directory(listed[key])
+        return os.path.relpath(directory, self.path) if directory else listed[key]
+
+    def has(self, name: str) -> bool:
+        return os.path.exists(os.path.join(self.path, name))
+
+    def read(self, name: str) -> str:
+        return cgroupfs.read(self.path, name)
+
+    def number(self, name: str, key: str | None = None) -> int:
+        """A file's one number, or the one after `key` in a file such as memory.events."""
+        text = self.read(name)
+        if key is None:
+            return int(text)
+        table = dict(line.split()[:2] for line in text.split("\n"))
+        if key not in table:
+            raise Blocked(f"{name} has no {key} on this kernel", "Boot a newer kernel")
+        return int(table[key])
+
+    def stalled(self, resource: str) -> int:
+        """For how many microseconds some member has waited for "cpu", "memory" or "io"."""
+        if attempt(self.read, f"{resource}.pressure") in ("ENOENT", "EOPNOTSUPP"):
+            raise Blocked("pressure accounting is off", "Boot with psi=1 on a kernel built with CONFIG_PSI=y")
+        return int(self.read(f"{resource}.pressure").split("\n")[0].rpartition("total=")[2])
 
     def write(self, name: str, value: object) -> None:
         cgroupfs.write(self.path, name, value)
 
     def remove(self) -> None:
-        if not cgroupfs.destroy(self.path):
-            raise OSError(f"cannot remove {self.path}")
+        """Allows a moment for members that have just ended to leave."""
+        if not eventually(lambda: attempt(os.rmdir, self.path) != "EBUSY") or os.path.exists(self.path):
+            raise Inconclusive(f"{self.path} could not be removed")
 
     @property
     def inode(self) -> int:
         return os.stat(self.path).st_ino
+
+
+@lru_cache(maxsize=None)
+def _mounts() -> list[mounts.Mount]:
+    return mounts.cgroup_mounts(cgroupfs.read("/proc/self", "mountinfo"))

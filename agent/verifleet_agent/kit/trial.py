@@ -1,35 +1,67 @@
-"""A verifier's declaration, and the record of one run of it."""
+"""One run of a verifier: what it may use, what it read, and which parts of its claim held."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Callable, Sequence
+import os
+from contextlib import ExitStack
+from typing import TypeVar, Union
 
+from verifleet_agent import cgroupfs
 from verifleet_agent.kit.cgroup import Cgroup
+from verifleet_agent.kit.endings import Blocked, Inconclusive
+from verifleet_agent.kit.worker import Worker
 
+Value = Union[bool, int, float, str]
+V = TypeVar("V", bound=Value)
 
-class Inconclusive(Exception):
-    """The stimulus did not land, so the claim was not tested."""
+_ROOM_FOR_LOADS = 4
 
 
 class Trial:
     def __init__(self, scratch: str | None, control: bool) -> None:
         self.control = control
-        self.readings: dict[str, int] = {}
+        self.readings: dict[str, Value] = {}
         self.units: dict[str, str] = {}
         self.failures: list[str] = []
         self.checks = 0
         self._scratch = scratch
+        self._workers = ExitStack()
 
     @property
     def scratch(self) -> Cgroup:
+        """An empty cgroup that is offered the controllers named in the needs."""
         if self._scratch is None:
-            raise Inconclusive("the verifier uses a scratch cgroup, but did not declare scratch=True")
+            raise Inconclusive("the verifier uses a scratch cgroup, but declares scratch=False")
         return Cgroup(self._scratch)
 
-    def record(self, name: str, value: int, unit: str) -> int:
+    def spawn(self, cgroup: Cgroup | None = None) -> Worker:
+        """An idle worker, confirmed to be in `cgroup` before it uses anything."""
+        worker = Worker()
+        self._workers.callback(worker.stop)
+        if cgroup:
+            cgroup.add(worker.pid)
+            self.require(worker.pid in cgroup.members(), f"a worker did not arrive in {cgroup.path}")
+        return worker
+
+    def load(self, size: int) -> int:
+        """Records the size of a memory load, and refuses a host where an outer limit could interfere."""
+        above = Cgroup(os.path.dirname(self.scratch.path))
+        while above.has("cgroup.procs"):
+            for name in filter(above.has, ("memory.max", "memory.high", "memory.limit_in_bytes")):
+                limit = above.read(name)
+                if limit != "max" and int(limit) < _ROOM_FOR_LOADS * size:
+                    raise Blocked(
+                        f"{above.path} has {name} = {limit}, which would interfere with the load",
+                        f"Raise it to at least {_ROOM_FOR_LOADS * size >> 20} MiB",
+                    )
+            above = Cgroup(os.path.dirname(above.path))
+        return self.record("load", size, "bytes")
+
+    def record(self, name: str, value: V, unit: str = "") -> V:
+        self.require(name not in self.readings, f"the reading {name} was recorded twice")
         self.readings[name] = value
-        self.units[name] = unit
+        if unit:
+            self.units[name] = unit
         return value
 
     def require(self, landed: bool, otherwise: str) -> None:
@@ -43,20 +75,35 @@ class Trial:
         if not holds:
             self.failures.append(otherwise)
 
+    def expect_equal(self, name: str, value: Value, wanted: Value, unit: str = "") -> None:
+        """Records a reading and tests it."""
+        self.record(name, value, unit)
+        self.expect(value == wanted, f"{name} is {_amount(value, unit)}, not {wanted}")
 
-@dataclass(frozen=True)
-class Declaration:
-    procedure: Callable[[Trial], None]
-    claim: str
-    needs: tuple[str, ...]
-    control: str
-    source: str
-    scratch: bool
-    timeout: float
+    def expect_range(
+        self,
+        name: str,
+        value: float,
+        unit: str = "",
+        *,
+        least: float | None = None,
+        most: float | None = None,
+    ) -> None:
+        """Records a reading and tests it against one bound or both."""
+        self.record(name, value, unit)
+        if least is not None:
+            self.expect(value >= least, f"{name} is {_amount(value, unit)}, below {least}")
+        if most is not None:
+            self.expect(value <= most, f"{name} is {_amount(value, unit)}, above {most}")
+
+    def close(self) -> None:
+        """Ends the workers and removes the cgroups."""
+        if self._scratch:
+            cgroupfs.thaw(self._scratch)
+        self._workers.close()
+        for path in cgroupfs.children(self._scratch) if self._scratch else ():
+            cgroupfs.destroy(path)
 
 
-def verifier(
-    *, claim: str, needs: Sequence[str], control: str, source: str, scratch: bool = True, timeout: float = 120
-) -> Callable[[Callable[[Trial], None]], Declaration]:
-    """`control` says what the procedure changes when `trial.control` is set; that must give FAIL."""
-    return lambda procedure: Declaration(procedure, claim, tuple(needs), control, source, scratch, timeout)
+def _amount(value: Value, unit: str) -> str:
+    return f"{value} {unit}".rstrip()

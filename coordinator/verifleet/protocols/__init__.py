@@ -4,8 +4,8 @@ import signal
 from collections.abc import Callable
 from dataclasses import replace
 
-from verifleet.protocols import json_record
-from verifleet.protocols.evidence import broke
+from verifleet.protocols import json_record, kernel_health
+from verifleet.protocols.evidence import bounded, broke
 from verifleet.records import Judgement, Result
 from verifleet_agent.messages import Ending, Outcome
 
@@ -15,9 +15,11 @@ NAMES = tuple(_READERS)
 
 def judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
     judgement = _judge(outcome, protocol, timeout)
-    if not outcome.notes:
-        return judgement
-    result = replace(judgement.result, notes=(*judgement.result.notes, *outcome.notes))
+    result = judgement.result
+    if outcome.notes:
+        result = replace(result, notes=(*result.notes, *map(bounded, outcome.notes[:20])))
+    if outcome.kernel:
+        result = kernel_health.apply(result, outcome.kernel)
     return replace(judgement, result=result)
 
 

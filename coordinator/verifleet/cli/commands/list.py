@@ -23,6 +23,8 @@ def command(patterns: tuple[str, ...], as_json: bool) -> None:
                 "scratch": verifier.program.scratch,
                 "protocol": verifier.protocol,
                 "timeout": verifier.program.timeout,
+                "control": verifier.program.control or None,
+                "source": verifier.program.source or None,
                 "digest": verifier.digest,
             }
             for verifier in verifiers

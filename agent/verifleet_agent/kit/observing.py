@@ -1,0 +1,65 @@
+"""Ways of looking that hold on a slow or busy host."""
+
+from __future__ import annotations
+
+import errno
+import time
+from typing import Any, Callable
+
+from verifleet_agent import processes
+from verifleet_agent.kit.endings import Inconclusive
+
+_STEP_SECONDS = 0.04
+_STALLS_IN_A_WINDOW = 16
+_LONGEST_WINDOW = 60.0
+
+
+def attempt(action: Callable[..., object], *arguments: Any) -> str:
+    """The kernel's answer to a request that it may refuse: "ok", or a name such as "EBUSY"."""
+    try:
+        action(*arguments)
+    except OSError as error:
+        if error.errno == errno.EOPNOTSUPP:  # on Linux also ENOTSUP, which the kernel never calls it
+            return "EOPNOTSUPP"
+        return errno.errorcode.get(error.errno or 0, str(error))
+    return "ok"
+
+
+def eventually(condition: Callable[[], object], seconds: float = 20) -> bool:
+    """Polls until the condition holds. False if it never did."""
+    deadline = time.monotonic() + seconds
+    while True:
+        late = time.monotonic() > deadline  # read first, so that a stall cannot pass for a failure
+        if condition():
+            return True
+        if late:
+            return False
+        time.sleep(0.01)
+
+
+def steady_window(seconds: float, *, since: float) -> None:
+    """Waits until that long after `since`, a monotonic time, and until no stall is over a 16th of the wait.
+
+    When a hypervisor takes a CPU away, the guest bills the gap to whichever task was running.
+    """
+    previous = since
+    worst = 0.0
+    while previous - since < max(seconds, _STALLS_IN_A_WINDOW * worst):
+        if previous - since > _LONGEST_WINDOW:
+            raise Inconclusive(f"the host stalled for {worst:.1f} s, which is too long to measure CPU time")
+        time.sleep(_STEP_SECONDS)
+        now = time.monotonic()
+        worst, previous = max(worst, now - previous - _STEP_SECONDS), now
+
+
+def ancestors(pid: int) -> list[int]:
+    """A process's parent, then its parent, and so on."""
+    found: list[int] = []
+    while True:
+        stat = processes.read_stat(pid)
+        if stat is None:
+            raise Inconclusive(f"process {pid} cannot be seen")
+        if not stat.parent:
+            return found
+        pid = stat.parent
+        found.append(pid)

@@ -1,0 +1,17 @@
+"""What the freezer's verifiers share."""
+
+import os
+
+from verifleet_agent.kit import Trial, Worker, eventually, loads
+
+
+def runs(trial: Trial, worker: Worker) -> bool:
+    """Whether it answers while a witness on the same CPU is given many turns. If not, the call stays open."""
+    witness = trial.spawn()
+    worker.start(os.getpid)
+    for _ in range(15):
+        witness.call(loads.burn, 0.005)
+        if eventually(lambda: not worker.busy, 0.005):
+            worker.finish()
+            return True
+    return False

@@ -1,0 +1,16 @@
+"""What the verifiers of pids.max share. Its files are the same on both hierarchies."""
+
+from verifleet_agent.kit import Trial, attempt, loads
+
+
+def stop_at_limit(trial: Trial) -> None:
+    """The control raises the limit."""
+    leaf = trial.scratch
+    leaf.write("pids.max", trial.record("limit", 20 if trial.control else 3, "tasks"))
+    worker = trial.spawn(leaf)
+
+    answers = [attempt(worker.call, loads.fork_sleeper) for _ in range(4)]
+
+    trial.expect_equal("forks", " ".join(answers), "ok ok EAGAIN EAGAIN")
+    trial.expect_equal("current", leaf.number("pids.current"), 3, "tasks")
+    trial.expect_equal("max_events", leaf.number("pids.events", "max"), 2)

@@ -1,0 +1,41 @@
+"""Run negative controls, to show that verifiers can fail.
+
+Exits 1 if a control is not caught, and 3 if one broke or ran nowhere. Nothing is stored.
+"""
+
+import click
+
+from verifleet import audit, catalogue, inventory
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options, on_option
+from verifleet.errors import UsageError
+from verifleet.matrix import Status
+from verifleet.reports.controls import audit_document, print_audit
+from verifleet.reports.page import Page
+from verifleet.reports.progress import live_progress
+from verifleet.reports.words import listing
+
+
+@click.command()
+@click.argument("patterns", metavar="[VERIFIER]...", nargs=-1)
+@on_option
+@json_option
+@location_options
+def command(patterns: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> Status:
+    config = context.load_config()
+    chosen = catalogue.select(config, patterns)
+    controlled = [verifier for verifier in chosen if verifier.program.control]
+    if not controlled:
+        raise UsageError(
+            f"There is no negative control in {listing([verifier.name for verifier in chosen])}",
+            "Only a verifier that is built on the kit has one; see docs/writing-verifiers.md.",
+        )
+    targets = inventory.select(config.hosts, on)
+    with live_progress(len(controlled) * len(targets)) as progress:
+        # A script that was asked for by name and has no control leaves the audit unproven.
+        found = audit.run(chosen if patterns else controlled, targets, progress)
+    if as_json:
+        context.print_json(audit_document(found))
+    else:
+        print_audit(Page(), found)
+    return found.status
