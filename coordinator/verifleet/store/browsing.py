@@ -1,0 +1,136 @@
+"""Reading for the browser: a database that cannot be written, and the queries that only pages need."""
+
+import hashlib
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from verifleet.errors import StoreError
+from verifleet.records import Attempt, Output, Probe, Run
+from verifleet.store import rows
+from verifleet.store.database import Database
+from verifleet.store.tables import attempts, outputs, probes, runs
+from verifleet_agent.verdicts import Verdict
+from verifleet_migrations import REVISIONS
+
+
+class ReadOnlyDatabase(Database):
+    """Never created and never upgraded. The database itself refuses every write."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        if self.is_sqlite:
+            sa.event.listen(self._engine, "connect", _refuse_writes)
+        else:
+            self._engine.update_execution_options(postgresql_readonly=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self._explained("write"), self._engine.begin() as connection:
+            yield connection
+
+    def has_runs(self) -> bool:
+        with self._explained("read"):
+            if self.is_sqlite and not Path(str(self._url.database)).exists():
+                return False
+        with self.reading() as connection:
+            revision = self._revision(connection)
+            if revision not in (None, REVISIONS[-1]):
+                raise StoreError(
+                    f"The database {self.name} has an older schema, and the server never writes",
+                    "Run `verifleet matrix` once to upgrade it.",
+                )
+            return revision is not None and bool(connection.scalar(sa.select(sa.exists(runs.select()))))
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    run: Run
+    cells: Counter[Verdict]
+    imported: int
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a run stands in the store. It changes whenever the run's page would."""
+
+    run: Run
+    earlier: int | None
+    later: int | None
+    progress: tuple[int, ...]
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+
+
+class Browsing:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def tallies(self, most: int, before: int | None = None) -> list[Tally]:
+        """The latest runs first, each with its cells counted by the verdict that they show."""
+        a = attempts.c
+        chosen = runs.select().order_by(runs.c.id.desc()).limit(most)
+        if before is not None:
+            chosen = chosen.where(runs.c.id < before)
+        cells: dict[int, Counter[Verdict]] = defaultdict(Counter)
+        imported: Counter[int] = Counter()
+        with self._database.reading() as connection:
+            found = [rows.as_run(row) for row in connection.execute(chosen)]
+            last_fail = sa.func.max(sa.case((a.verdict == Verdict.FAIL.value, a.id)))
+            shown = (
+                sa.select(sa.func.coalesce(last_fail, sa.func.max(a.id)))
+                .where(a.run_id.in_([run.id for run in found]))
+                .group_by(a.run_id, a.verifier, a.host)
+                .correlate(None)
+            )
+            kinds = (a.run_id, a.verdict, a.imported)
+            counts = sa.select(*kinds, sa.func.count()).where(a.id.in_(shown)).group_by(*kinds)
+            for run, verdict, is_imported, number in connection.execute(counts):
+                cells[run][Verdict(verdict)] += number
+                imported[run] += number * is_imported
+        return [Tally(run, cells[run.id], imported[run.id]) for run in found]
+
+    def place(self, run: Run) -> Place:
+        a, id = attempts.c, runs.c.id
+        # An unanswered attempt's reason is rewritten when its host turns out to be unreachable.
+        answers = sa.select(
+            sa.func.count(), sa.func.count(a.finished_at), sa.func.sum(sa.func.length(a.reason))
+        )
+        probed = sa.select(sa.func.count()).select_from(probes).filter_by(run_id=run.id)
+        with self._database.reading() as connection:
+            progress = (
+                *connection.execute(answers.where(a.run_id == run.id)).one(),
+                connection.scalar(probed),
+            )
+            return Place(
+                run,
+                connection.scalar(sa.select(sa.func.max(id)).where(id < run.id)),
+                connection.scalar(sa.select(sa.func.min(id)).where(id > run.id)),
+                tuple(int(number or 0) for number in progress),
+            )
+
+    def outputs(self, wanted: Sequence[Attempt]) -> Iterator[tuple[int, Output]]:
+        """By attempt, one at a time: together they may not fit in memory."""
+        query = outputs.select().where(outputs.c.attempt_id.in_([attempt.id for attempt in wanted]))
+        with self._database.reading() as connection:
+            for row in connection.execute(query.execution_options(yield_per=16)):
+                yield row.attempt_id, Output(row.stdout, row.stderr)
+
+    def probes(self, last: Probe, most: int) -> list[Probe]:
+        """A host's probes up to this one, oldest first."""
+        query = probes.select().where(probes.c.host == last.host, probes.c.id <= last.id)
+        with self._database.reading() as connection:
+            found = connection.execute(query.order_by(probes.c.id.desc()).limit(most)).all()
+        return [rows.as_probe(row) for row in reversed(found)]
+
+
+def _refuse_writes(connection: sqlite3.Connection, _: Any) -> None:
+    connection.execute("PRAGMA query_only = ON")

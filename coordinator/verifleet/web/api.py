@@ -1,0 +1,86 @@
+"""The JSON API. Where a command has `--json`, its route gives the same keys."""
+
+import json
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from verifleet.reports.changes import diff_document
+from verifleet.reports.documents import Document, attempt_document, cell_document, matrix_document, timestamp
+from verifleet.reports.prospects import ranking_document
+from verifleet.reports.timelines import history_document
+from verifleet.store.browsing import Tally
+from verifleet.web.site import Site
+from verifleet_agent.verdicts import Verdict
+
+READS = ["GET", "HEAD"]
+Before = Annotated[int | None, Query(ge=1, lt=1 << 63)]
+
+
+def router(site: Site) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.api_route("/runs", methods=READS)
+    def runs(before: Before = None) -> Response:
+        tallies, older = site.runs(before)
+        return answer({"runs": list(map(_run_document, tallies)), "before": older})
+
+    @routes.api_route("/runs/{run}", methods=READS)
+    def matrix(run: str) -> Response:
+        return answer(matrix_document(site.views(site.place(run)).matrix))
+
+    @routes.api_route("/runs/{run}/cell", methods=READS)
+    def cell(run: str, verifier: str, host: str) -> Response:
+        views, results = site.views(site.place(run)), site.store.results
+        found = views.cell(verifier, host)
+        attempts = [
+            {
+                **attempt_document(attempt),
+                "stdout": output.stdout.decode(errors="replace"),
+                "stderr": output.stderr.decode(errors="replace"),
+            }
+            for attempt, output in zip(found.attempts, map(results.output, found.attempts), strict=True)
+        ]
+        return answer(
+            {
+                "run": found.shown.run,
+                "subject": views.matrix.run.subject,
+                "claim": results.verifier(found.shown).claim,
+                **cell_document(found),
+                "facts": results.probe(found.shown.probe).facts if found.shown.probe else {},
+                "attempts": attempts,
+            }
+        )
+
+    @routes.api_route("/runs/{run}/diff", methods=READS)
+    def diff(run: str) -> Response:
+        return answer(diff_document(site.views(site.place(run)).diff))
+
+    @routes.api_route("/runs/{run}/where", methods=READS)
+    def where(run: str, verifier: str) -> Response:
+        views = site.views(site.place(run))
+        return answer(ranking_document(views.ranking(views.row(verifier))))
+
+    @routes.api_route("/history", methods=READS)
+    def history(verifier: str, last: Annotated[int, Query(ge=1, le=1000)] = 20) -> Response:
+        return answer(history_document(verifier, site.history(verifier, last)))
+
+    return routes
+
+
+def answer(document: Document, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    """In ASCII, as the commands print it, which any text from a host survives."""
+    return Response(json.dumps(document), status, headers, "application/json")
+
+
+def _run_document(tally: Tally) -> Document:
+    run = tally.run
+    return {
+        "run": run.id,
+        "kind": run.kind,
+        "subject": run.subject,
+        "started_at": timestamp(run.started_at),
+        "finished_at": timestamp(run.finished_at),
+        "counts": {verdict.value: tally.cells[verdict] for verdict in Verdict},
+        "imported": tally.imported,
+    }

@@ -1,0 +1,147 @@
+"""The first screen: what failed, what changed, and what nobody can measure."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from verifleet.diff import Change, Diff, Kind
+from verifleet.history import CellKey, Difference
+from verifleet.matrix import Cell, Matrix, Row, Status
+from verifleet.reports import words
+from verifleet_agent.verdicts import Verdict
+
+T = TypeVar("T", Cell, Change)
+
+_UNNAMED_AREA = "other"
+_NEWS = (Kind.REGRESSED, Kind.LOST, Kind.FIXED, Kind.GAINED)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Cells that share a verifier or a host, and have the same news."""
+
+    label: Verdict | Kind
+    verifier: str
+    host: str
+    cells: tuple[CellKey, ...]
+    imported: bool
+    reason: str | None = None  # of the first cell
+    differences: tuple[Difference, ...] = ()  # those that all the cells have
+    standing: bool = False
+    waived: bool = False
+
+
+class Overview:
+    def __init__(self, matrix: Matrix, diff: Diff, waived: Collection[CellKey] = ()) -> None:
+        self.waived = waived
+        self._matrix = matrix
+        self._cells = matrix.cells
+        self._diff = diff
+        self.counts = Counter(cell.verdict for cell in self._cells)
+        self.imported = sum(cell.shown.imported for cell in self._cells)
+        # Until the run ends, a cell with no answer is neither a loss nor proof that nobody can measure it.
+        unanswered = (cell for cell in self._cells if cell.verdict is Verdict.UNREACHABLE)
+        self.waiting = set() if matrix.run.finished_at else set(map(_key, unanswered))
+
+    @property
+    def headline(self) -> str:
+        if failed := {c.shown.suite or c.verifier for c in self._cells if c.verdict is Verdict.FAIL}:
+            hosts = {cell.host for cell in self._cells if cell.verdict is Verdict.FAIL}
+            return f"{words.count(len(failed), 'verifier')} failed on {words.count(len(hosts), 'host')}"
+        if self.waiting:
+            return "No failure so far"
+        if self._matrix.status is Status.GOOD:
+            return "Every verifier was measured, and none failed"
+        return "Not proven"
+
+    @property
+    def measured(self) -> int:
+        return self.counts[Verdict.PASS] + self.counts[Verdict.FAIL]
+
+    @cached_property
+    def areas(self) -> dict[str, list[Row]]:
+        """A verifier's area is its name up to the first dot. A suite's cases stay with it."""
+        areas = defaultdict(list)
+        for row in self._matrix.rows:
+            area, dot, _ = (self.suite_of(row) or row.verifier).partition(".")
+            areas[area if dot and area else _UNNAMED_AREA].append(row)
+        return dict(sorted(areas.items(), key=lambda item: item[0] == _UNNAMED_AREA))
+
+    @property
+    def rows(self) -> list[Row]:
+        """In the order of the page."""
+        return [row for rows in self.areas.values() for row in rows]
+
+    @staticmethod
+    def suite_of(row: Row) -> str | None:
+        return next(iter(row.cells.values())).shown.suite
+
+    @property
+    def problems(self) -> list[Group]:
+        groups = []
+        for verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNREACHABLE):
+            cells = [c for c in self._cells if c.verdict is verdict and _key(c) not in self.waiting]
+            for verifier, host, alike in _grouped(cells, by_host=verdict is not Verdict.FAIL):
+                imported = any(cell.shown.imported for cell in alike)
+                keys = tuple(map(_key, alike))
+                reason, waived = alike[0].result.reason, all(key in self.waived for key in keys)
+                groups.append(Group(verdict, verifier, host, keys, imported, reason, waived=waived))
+        return sorted(groups, key=lambda group: group.waived)
+
+    @cached_property
+    def changed(self) -> dict[CellKey, Change]:
+        """Cells that were only added or left out are no news."""
+        return {
+            change.key: change
+            for change in self._diff.changes
+            if change.kind in _NEWS and (change.suite or change).key not in self.waiting
+        }
+
+    @property
+    def changes(self) -> list[Group]:
+        groups = []
+        for kind in _NEWS:
+            for standing in (False, True):
+                found = [c for c in self.changed.values() if c.kind is kind and c.standing is standing]
+                for verifier, host, alike in _grouped(found, by_host=True):
+                    shared = tuple(d for d in alike[0].differences if all(d in c.differences for c in alike))
+                    imported = any(c.after.attempt.imported for c in alike if c.after)
+                    keys = tuple(map(_key, alike))
+                    groups.append(Group(kind, verifier, host, keys, imported, None, shared, standing))
+        return groups
+
+    @property
+    def reshaped(self) -> Counter[str]:
+        """Cells added, removed, or measured again after a loss."""
+        kinds = Counter(change.kind.value for change in self._diff.changes if change.kind not in _NEWS)
+        return kinds + Counter(mended=len(self._diff.mended))
+
+    @property
+    def is_first(self) -> bool:
+        return self.reshaped[Kind.ADDED] == len(self._cells)
+
+    def measured_by(self, hosts: int) -> list[Row]:
+        """The rows that just so many hosts measured, once all have answered."""
+        unfinished = {verifier for verifier, _ in self.waiting}
+        return [r for r in self._matrix.rows if len(r.measured_on) == hosts and r.verifier not in unfinished]
+
+
+def _key(item: Cell | Change) -> CellKey:
+    return item.verifier, item.host
+
+
+def _grouped(items: Sequence[T], *, by_host: bool) -> list[tuple[str, str, list[T]]]:
+    """By verifier, or if `by_host` allows it and that makes fewer groups, by host."""
+    verifiers, hosts = _by(items, lambda item: item.verifier), _by(items, lambda item: item.host)
+    if by_host and len(hosts) < len(verifiers):
+        return [("", host, alike) for host, alike in hosts.items()]
+    return [(verifier, "", alike) for verifier, alike in verifiers.items()]
+
+
+def _by(items: Iterable[T], name: Callable[[T], str]) -> dict[str, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[name(item)].append(item)
+    return groups

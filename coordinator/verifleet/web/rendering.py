@@ -1,0 +1,113 @@
+"""Templates, the styles and scripts that go inside each page, and the policy that lets only those run."""
+
+import base64
+import hashlib
+from enum import Enum
+from functools import cache
+from importlib import resources
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from verifleet.reports import words
+from verifleet.reports.timelines import difference_lines
+from verifleet_agent import needs
+from verifleet_agent.verdicts import Verdict
+
+GLYPHS = {
+    Verdict.PASS: "✓",
+    Verdict.FAIL: "✕",
+    Verdict.BLOCKED: "\N{EN DASH}",
+    Verdict.ERROR: "!",
+    Verdict.UNREACHABLE: "?",
+}
+
+
+_RUN_STYLES = ("base", "run", "panel")
+_RUN_SCRIPTS = ("age", "hosts", "viewport", "grid", "page")
+
+
+class Layout(Enum):
+    """The style sheets and the scripts of a kind of page."""
+
+    PLAIN = ("base",), ("age",)
+    WAITING = ("base",), ("live",)
+    SIGNOFF = ("base", "signoff"), ("age",)
+    RUN_FILE = _RUN_STYLES, _RUN_SCRIPTS
+    RUN_SERVED = _RUN_STYLES, (*_RUN_SCRIPTS, "live")
+
+    @property
+    def style(self) -> Markup:
+        return _joined(self.value[0], "css")
+
+    @property
+    def script(self) -> Markup:
+        return _joined(self.value[1], "js")
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def render_page(template: str, layout: Layout, **values: object) -> str:
+    return render(template, layout=layout, policy=_policy(layout), **values)
+
+
+def served_policy() -> str:
+    """For the header of every response. Each page narrows it with its own, which a file needs anyway."""
+    return f"{_policy(Layout.PLAIN, Layout.WAITING, Layout.RUN_SERVED)}; frame-ancestors 'none'"
+
+
+def link(verifier: str = "", host: str = "") -> str:
+    """To the panel of a verifier, a host, or with both a cell."""
+    named = (("verifier", verifier), ("host", host))
+    return "#" + "&".join(f"{key}={quote(name, safe='/@')}" for key, name in named if name)
+
+
+@cache
+def _joined(names: tuple[str, ...], suffix: str) -> Markup:
+    folder = resources.files("verifleet.web") / "static"
+    return Markup("".join((folder / f"{name}.{suffix}").read_text("utf-8") for name in names))
+
+
+@cache
+def _policy(*layouts: Layout) -> str:
+    directives = [
+        "default-src 'none'",
+        f"style-src {' '.join(sorted({_digest(layout.style) for layout in layouts}))}",
+        f"script-src {' '.join(sorted({_digest(layout.script) for layout in layouts}))}",
+        "img-src data:",
+        "base-uri 'none'",
+        "form-action 'none'",
+    ]
+    if any("live" in layout.value[1] for layout in layouts):
+        directives.append("connect-src 'self'")
+    return "; ".join(directives)
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _visible(value: object) -> object:
+    """Applied to all that a template prints, so that no host can hide or reorder text."""
+    if type(value) is str and not value.isprintable():
+        return "\n".join(map(words.plain, value.split("\n")))
+    return value
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("verifleet.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(words=words, link=link, glyphs=GLYPHS, show=needs.show)
+    environment.filters.update(show=needs.show, difference_lines=difference_lines)
+    return environment

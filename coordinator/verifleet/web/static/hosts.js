@@ -1,0 +1,79 @@
+// The language of `--on`, for a page with no server behind it. A test holds it to the same answers as Python's.
+
+const FORM = /^(!?)\s*([^\s!=<>]+)\s*(?:(!=|<=|>=|==|=|<|>)\s*([^\s!=<>].*))?$/;
+const FLAGS = new Map([["true", 1], ["yes", 1], ["false", 0], ["no", 0]]);
+const HOLDS = {
+  "=": (order) => order === 0,
+  "==": (order) => order === 0,
+  "!=": (order) => order !== 0,
+  "<": (order) => order < 0,
+  "<=": (order) => order <= 0,
+  ">": (order) => order > 0,
+  ">=": (order) => order >= 0,
+};
+
+// Returns a test on a host, or throws an Error whose message is for the reader.
+function hostSelector(text, { hosts, facts }) {
+  const named = (name) => hosts.some((host) => host.name === name);
+  const known = (name) => (Object.hasOwn(facts, name) ? facts[name] : /^program\../.test(name) && { kind: "FLAG" });
+  const terms = named(text) ? [text] : text.split(",").map((term) => term.trim()).filter(Boolean);
+  const tests = terms.map((term) => {
+    if (named(term)) return (host) => host.name === term;
+    if (term.startsWith("@")) return (host) => host.tags.includes(term.slice(1));
+    if (/^!|[=<>]|^has\./.test(term) || known(term)) return condition(term, known);
+    if (/[*?[]/.test(term)) return glob(term);
+    if (hosts.some((host) => host.name.includes(term))) return (host) => host.name.includes(term);
+    throw new Error(`No host or fact is named “${term}”.`);
+  });
+  return (host) => tests.every((test) => test(host));
+}
+
+function glob(term) {
+  const source = term.replace(/\[(!?)([^\]]+)\]|[^\w]/g, (piece, negated, set) => {
+    if (set) return `[${negated && "^"}${set.replace(/[\\^]/g, "\\$&")}]`;
+    return { "*": ".*", "?": "." }[piece] ?? `\\${piece}`;
+  });
+  const pattern = new RegExp(`^${source}$`);
+  return (host) => pattern.test(host.name);
+}
+
+function condition(term, known) {
+  const [, negated, name, sign, written] = FORM.exec(term) ?? [];
+  if (!name || (negated && sign)) throw new Error(`Cannot read “${term}”. Write FACT, !FACT or FACT OP VALUE.`);
+  const fact = known(name);
+  if (!fact) throw new Error(`There is no fact “${name}”. A host's panel lists the facts.`);
+  if (!sign) return ({ facts }) => Boolean(facts[name]?.length ?? facts[name]) === !negated;
+  const operand = written.replace(/^(["'])(.*)\1$/, "$2");
+  const ordered = /[<>]/.test(sign);
+  if (ordered && ["FLAG", "TEXT", "LIST"].includes(fact.kind)) throw new Error(`${name} has no order. Use = or !=.`);
+  if (fact.choices?.length && !fact.choices.includes(operand)) {
+    throw new Error(`${name} is never “${operand}”. Choose from ${fact.choices.join(", ")}.`);
+  }
+  const compare = comparison(fact.kind, operand, ordered);
+  if (!compare) throw new Error(`Cannot compare ${name} with “${operand}”.`);
+  return ({ facts }) => {
+    const order = facts[name] == null ? null : compare(facts[name]);
+    return order !== null && HOLDS[sign](order);
+  };
+}
+
+// Gives a value's order against the operand, or null for a value of another kind. Nothing if the operand is unreadable.
+function comparison(kind, operand, ordered) {
+  if (kind === "FLAG") {
+    const wanted = FLAGS.get(operand.toLowerCase());
+    return wanted !== undefined && ((value) => (typeof value === "boolean" ? value - wanted : null));
+  }
+  if (kind === "NUMBER") {
+    const [, digits, prefix = " ", suffix] = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?b?)|b|bytes)?$/.exec(operand.toLowerCase()) ?? [];
+    const wanted = Math.floor(digits * (suffix === "b" ? 1000 : 1024) ** " kmgt".indexOf(prefix));
+    return digits && ((value) => (typeof value === "number" ? value - wanted : null));
+  }
+  if (kind === "LIST") return (value) => (Array.isArray(value) ? Number(!value.includes(operand)) : null);
+  if (kind === "TEXT" || (kind === "RELEASE" && !ordered)) return (value) => Number(value !== operand);
+  const parts = (text) => /^\d+(\.\d+)*/.exec(text)?.[0].split(".").map(Number);
+  const wanted = kind === "VERSION" && !/^\d+(\.\d+)*$/.test(operand) ? null : parts(operand);
+  return wanted && ((value) => {
+    const seen = parts(value);
+    return seen ? (wanted.map((part, index) => (seen[index] ?? 0) - part).find(Boolean) ?? 0) : null;
+  });
+}
