@@ -1,5 +1,6 @@
-from tests.support.past import facts
+from tests.support.past import Past, facts
 from verifleet.splits import separators
+from verifleet.store import open_store
 
 
 def named(passing, failing):
@@ -28,3 +29,15 @@ def test_facts_that_are_volatile_or_were_not_seen_separate_nothing():
 def test_two_facts_that_separate_only_together_are_not_named():
     passing = [facts(), facts(root=False, container=True)]
     assert named(passing, [facts(root=False), facts(container=True)]) == []
+
+
+def test_the_matrix_explains_a_split_row(project):
+    with open_store(project.database_url) as store:
+        Past(store).run(
+            {"old": {"v": "PASS", "w": "PASS"}, "new": {"v": "FAIL", "w": "PASS"}, "twin": {"w": "FAIL"}},
+            seen={"old": facts("6.1.0")},
+        )
+    shown = project("matrix").stdout
+    assert "Split: v\n  passes on old; fails on new\n" in shown
+    assert "kernel.version: PASS with 6.1.0; FAIL with 6.12.1" in shown
+    assert "Split: w\n  passes on old, new; fails on twin\n  No single fact separates them." in shown

@@ -1,12 +1,15 @@
 """Which stored results a diff sets against which."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
+from functools import cache
 
 from verifleet.diff import Change, Diff, Kind, best_evidence, compare, in_order, one_per_cell
 from verifleet.errors import UsageError, suggestion
 from verifleet.history import CellKey, Observation
 from verifleet.records import Run
+from verifleet.signoff.waivers import Waiver, waived_cells
 from verifleet.store import Store
 from verifleet.store.history import MEASURED, History
 from verifleet_agent.verdicts import Verdict
@@ -108,6 +111,34 @@ def of_latest(store: Store, verifiers: Iterable[str], hosts: Collection[str]) ->
                 old = changes.pop(key).before
                 changes.update({c.key: c for c in compare({key: old} if old else {}, {key: since})})
     return replace(diff, changes=in_order(changes.values()))
+
+
+def waive(store: Store, diff: Diff, waivers: Sequence[Waiver], now: datetime) -> Diff:
+    """Marks the failures and losses that a waiver in force covers."""
+    in_force = [waiver for waiver in waivers if not waiver.expired(now)]
+    if not in_force:
+        return diff
+
+    @cache
+    def known_of(run: int) -> tuple[dict[str, tuple[str, ...]], dict[CellKey, Waiver]]:
+        matrix = store.results.matrix(run)
+        return {visit.host: visit.tags for visit in matrix.visits}, waived_cells(matrix, in_force, now)
+
+    def waiver_for(change: Change) -> Waiver | None:
+        old, new = change.before, change.after or change.suite
+        if new is None:
+            return None
+        tags, failures = known_of(new.run.id)
+        if old is None or change.kind is not Kind.LOST:
+            return failures.get(change.key)
+        # A case that vanished has its suite's symptom, and a silent host has the facts that it last had.
+        attempt = replace(old.attempt, result=new.attempt.result)
+        return next(
+            (w for w in in_force if w.covers(attempt, tags[change.host], new.facts or old.facts)), None
+        )
+
+    marked = (replace(c, waiver=str(waiver)) if (waiver := waiver_for(c)) else c for c in diff.changes)
+    return replace(diff, changes=tuple(marked))
 
 
 def _losses(history: History, cells: set[CellKey], up_to: Run) -> list[Change]:

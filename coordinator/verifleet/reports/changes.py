@@ -1,4 +1,4 @@
-"""A diff, in a terminal and as JSON."""
+"""A diff, in a terminal, as Markdown and as JSON."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from verifleet.history import Observation
 from verifleet.records import Run
 from verifleet.reports import words
 from verifleet.reports.documents import Document
+from verifleet.reports.exports.markdown import escaped, table
 from verifleet.reports.page import Page, Span
 from verifleet.reports.timelines import (
     difference_documents,
@@ -16,6 +17,7 @@ from verifleet.reports.timelines import (
     observation_document,
     verdict_of,
 )
+from verifleet_agent.verdicts import Verdict
 
 _STYLES = {Kind.REGRESSED: "bold red", Kind.LOST: "bold red", Kind.FIXED: "green", Kind.GAINED: "green"}
 _MOST_GROUPS = 30
@@ -27,6 +29,17 @@ def diff_document(diff: Diff) -> Document:
         "after": _side_document(diff.after),
         "changes": [_change_document(change) for change in diff.changes],
         "mended": [{"verifier": verifier, "host": host} for verifier, host in diff.mended],
+    }
+
+
+def brief_change_document(change: Change) -> Document:
+    return {
+        "verifier": change.verifier,
+        "host": change.host,
+        "kind": change.kind.value,
+        "before": change.before and change.before.verdict.value,
+        "after": change.after and change.after.verdict.value,
+        "changed": difference_documents(change.differences),
     }
 
 
@@ -59,16 +72,44 @@ def print_diff(page: Page, diff: Diff) -> None:
         if kind in _STYLES:
             _print_grouped(page, changes)
         else:
-            page.line(_cells([change.key for change in changes]), indent=2, hang=2)
+            page.line(cell_names([change.key for change in changes]), indent=2, hang=2)
         if failing := [
-            c.key for c in changes if kind is Kind.ADDED and c.after and c.after.verdict == "FAIL"
+            c.key for c in changes if kind is Kind.ADDED and c.after and c.after.verdict is Verdict.FAIL
         ]:
-            page.line(("FAIL", "bold red"), f" among them: {_cells(failing)}", indent=2, hang=2)
+            page.line(("FAIL", "bold red"), f" among them: {cell_names(failing)}", indent=2, hang=2)
     if diff.mended:
         page.heading(("mended", "green"), f", {words.count(len(diff.mended), 'cell')}")
-        page.line(_cells(diff.mended), indent=2, hang=2)
+        page.line(cell_names(diff.mended), indent=2, hang=2)
     page.line()
     page.line(tally(diff))
+
+
+def diff_markdown(diff: Diff) -> str:
+    old, new = (escaped(side_name(side)) for side in (diff.before, diff.after))
+    lines = [f"Comparing {new} with {old}: {tally(diff)}."]
+    head = ["Change", "Verifier", "Host", old if diff.before else "Last measured", new, "Also changed"]
+    if diff.changes:
+        lines += ["", *table(head, map(_markdown_row, diff.changes))]
+    return "\n".join(lines) + "\n"
+
+
+def _markdown_row(change: Change) -> list[str]:
+    def side(seen: Observation | None, otherwise: str) -> str:
+        if seen is None:
+            return otherwise
+        reason = (
+            (seen.attempt.result.reason or "").partition("\n")[0] if seen.verdict is not Verdict.PASS else ""
+        )
+        return f"**{seen.verdict}**{' (imported)' * seen.attempt.imported}{reason and ': '}{escaped(reason)}"
+
+    return [
+        escaped(f"{change.kind}, {change.waiver}" if change.waiver else change.kind),
+        escaped(change.verifier),
+        escaped(change.host),
+        side(change.before, "not run"),
+        side(change.after, "not reported" if change.suite else "not run"),
+        escaped("; ".join(difference_lines(change.differences))),
+    ]
 
 
 def _print_grouped(page: Page, changes: list[Change]) -> None:
@@ -79,7 +120,7 @@ def _print_grouped(page: Page, changes: list[Change]) -> None:
         groups.setdefault(story, []).append(change)
     for alike in list(groups.values())[:_MOST_GROUPS]:
         first = alike[0]
-        page.line(_cells([change.key for change in alike]), ": ", *_arrow(first), indent=2, hang=4)
+        page.line(cell_names([change.key for change in alike]), ": ", *_arrow(first), indent=2, hang=4)
         for line in filter(None, (explanation(first), first.waiver)):
             page.line(line, indent=4, hang=2)
         if lines := difference_lines(first.differences):
@@ -101,7 +142,7 @@ def _arrow(change: Change) -> list[Span]:
     return [*side(change.before), " -> ", *side(change.after)]
 
 
-def _cells(keys: Sequence[tuple[str, str]]) -> str:
+def cell_names(keys: Sequence[tuple[str, str]]) -> str:
     verifiers, hosts = (list(dict.fromkeys(names)) for names in zip(*keys, strict=True))
     if len(keys) == len(verifiers) * len(hosts):
         return f"{words.listing(verifiers)} on {words.listing(hosts)}"
@@ -115,16 +156,10 @@ def _side_document(side: Run | str | None) -> Document:
 
 
 def _change_document(change: Change) -> Document:
-    before, after = change.before, change.after
     return {
-        "verifier": change.verifier,
-        "host": change.host,
-        "kind": change.kind.value,
-        "before": before and before.verdict.value,
-        "after": after and after.verdict.value,
-        "changed": difference_documents(change.differences),
+        **brief_change_document(change),
         "standing": change.standing,
         "waiver": change.waiver,
-        "before_attempt": before and observation_document(before),
-        "after_attempt": after and observation_document(after),
+        "before_attempt": change.before and observation_document(change.before),
+        "after_attempt": change.after and observation_document(change.after),
     }

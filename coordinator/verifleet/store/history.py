@@ -1,6 +1,6 @@
 """Looking back across runs.
 
-Every query here costs the same however long the history is. It seeks the newest entry of an index for
+A question about cells costs the same however long the history is. It seeks the newest entry of an index for
 each cell and verdict, so a cell that was never measured is one seek that finds nothing, not a scan.
 """
 
@@ -131,6 +131,10 @@ class History:
             )
             ids = [id for host, run, id in connection.execute(firsts) if (host, run) in missed]
         return self._by_id(ids)
+
+    def relabel(self, run: int, kind: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(runs.update().filter_by(id=run).values(kind=kind))
 
     def prune_outputs(self, older_than: datetime) -> int:
         """Deletes what verifiers printed. Verdicts, readings and facts stay."""

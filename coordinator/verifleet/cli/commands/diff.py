@@ -4,6 +4,9 @@ With no argument, the latest run is set against each cell's last measured result
 mended or waived. It exits 1 if a cell regressed or was lost.
 """
 
+from datetime import UTC, datetime
+from pathlib import Path
+
 import click
 
 from verifleet import baselines, catalogue
@@ -11,18 +14,35 @@ from verifleet.cli import context
 from verifleet.cli.options import json_option, location_options
 from verifleet.errors import UsageError
 from verifleet.matrix import Status
-from verifleet.reports.changes import diff_document, print_diff
+from verifleet.nightly import settings
+from verifleet.reports.changes import diff_document, diff_markdown, print_diff
 from verifleet.reports.page import Page
+from verifleet.signoff.policy import read_waivers
 
 
 @click.command()
 @click.argument("runs", metavar="[OLD NEW]", nargs=-1, type=int)
 @click.option("--subjects", nargs=2, metavar="OLD NEW", help="Compare two subjects, each over all its runs.")
+@click.option(
+    "--waivers",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="POLICY",
+    help="[default: those of [nightly]]",
+)
+@click.option("--markdown", is_flag=True, help="Print a table to paste in a pull request.")
 @json_option
 @location_options
-def command(runs: tuple[int, ...], subjects: tuple[str, str] | None, as_json: bool) -> Status:
+def command(
+    runs: tuple[int, ...],
+    subjects: tuple[str, str] | None,
+    waivers: Path | None,
+    markdown: bool,
+    as_json: bool,
+) -> Status:
     if len(runs) not in (0, 2) or (runs and subjects):
         raise UsageError("A diff has two sides", "Give two runs, or --subjects OLD NEW, or nothing.")
+    if markdown and as_json:
+        raise UsageError("--markdown and --json are two formats", "Give one of them.")
     config = context.load_config()
     with context.open_store(config) as store:
         if subjects:
@@ -31,7 +51,13 @@ def command(runs: tuple[int, ...], subjects: tuple[str, str] | None, as_json: bo
             diff = baselines.between_runs(store, *runs)
         else:
             diff = baselines.of_latest(store, [v.name for v in catalogue.select(config)], config.hosts)
-    if as_json:
+        hosts = {*config.hosts, *(change.host for change in diff.changes)}
+        subject = diff.after if isinstance(diff.after, str) else diff.after.subject
+        known = read_waivers(waivers, hosts, subject) if waivers else settings.waivers(config, hosts, subject)
+        diff = baselines.waive(store, diff, known, datetime.now(UTC))
+    if markdown:
+        click.echo(diff_markdown(diff), nl=False)
+    elif as_json:
         context.print_json(diff_document(diff))
     else:
         print_diff(Page(), diff)

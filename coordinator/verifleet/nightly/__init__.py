@@ -1,0 +1,1 @@
+"""The one command for a timer: run, repeat, compare, report, prune and tell."""

@@ -1,0 +1,61 @@
+"""What one night amounts to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from verifleet.diff import Change, Diff
+from verifleet.history import CellKey
+from verifleet.matrix import Cell, Matrix, Status
+from verifleet.signoff.waivers import Waiver
+from verifleet_agent.verdicts import Verdict
+
+
+class Steadiness(StrEnum):
+    STEADY = "steady"
+    FLAKY = "flaky"
+    UNCONFIRMED = "unconfirmed"  # no repeat measured it
+
+    @classmethod
+    def of(cls, cell: Cell) -> "Steadiness":
+        verdicts = [attempt.verdict for attempt in cell.attempts]
+        if Verdict.PASS in verdicts:
+            return cls.FLAKY
+        return cls.STEADY if verdicts.count(Verdict.FAIL) > 1 else cls.UNCONFIRMED
+
+
+@dataclass(frozen=True)
+class Findings:
+    matrix: Matrix
+    diff: Diff
+    waived: Mapping[CellKey, Waiver]  # FAIL cells
+    expired: tuple[Waiver, ...]
+    promises_changed: bool  # since the night before
+
+    @property
+    def new_failures(self) -> list[Cell]:
+        changed = {change.key for change in self.diff.changes if change.waiver is None}
+        return [cell for cell in self.failures if (cell.verifier, cell.host) in changed]
+
+    @property
+    def failures(self) -> list[Cell]:
+        """Those that no waiver covers."""
+        failed = (cell for cell in self.matrix.cells if cell.verdict is Verdict.FAIL)
+        return [cell for cell in failed if (cell.verifier, cell.host) not in self.waived]
+
+    @property
+    def news(self) -> list[Change]:
+        return [change for change in self.diff.changes if not change.standing and change.waiver is None]
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.news or self.diff.mended or self.promises_changed)
+
+    @property
+    def status(self) -> Status:
+        """A waiver takes away an alarm. It does not make an unmeasured cell green."""
+        if self.failures or self.diff.status is Status.FAILED:
+            return Status.FAILED
+        matrix = self.matrix
+        in_doubt = any(cell.verdict in (Verdict.ERROR, Verdict.UNREACHABLE) for cell in matrix.cells)
+        return Status.NOT_PROVEN if in_doubt or matrix.unmeasured or matrix.broken_promises else Status.GOOD

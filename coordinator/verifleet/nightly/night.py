@@ -1,0 +1,101 @@
+"""One night, from the lock to the webhook."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from verifleet import baselines, dispatch
+from verifleet.errors import UsageError
+from verifleet.nightly.findings import Findings, Steadiness
+from verifleet.nightly.folder import write_reports
+from verifleet.nightly.settings import Settings
+from verifleet.nightly.webhook import Outbox
+from verifleet.reports.nights import summary_document
+from verifleet.signoff.waivers import waived_cells
+from verifleet.store import Store
+from verifleet.store.history import History
+
+
+@dataclass(frozen=True)
+class Night:
+    findings: Findings
+    reports: Path
+    pruned: int
+    posted: int
+    unsent: int
+    webhook_problem: str | None
+
+
+@contextmanager
+def alone(folder: Path) -> Iterator[None]:
+    """The kernel holds the lock, so a nightly that was killed leaves none behind."""
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context((folder / ".lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(
+                f"Another nightly is running, with its reports in {folder}", "Let it finish."
+            ) from None
+        except OSError as error:
+            raise UsageError(
+                f"Cannot write reports to {folder}: {error.strerror}", "Set reports under [nightly]."
+            ) from None
+        yield
+
+
+def run(store: Store, settings: Settings, subject: str | None, progress: dispatch.Progress) -> Night:
+    """The run becomes a nightly only once its summary is safe, so one that dies takes no news with it."""
+    history, outbox = History(store.database), Outbox(settings.reports / ".unsent")
+    run_id = dispatch.run(store, settings.verifiers, settings.targets, subject=subject, progress=progress)
+    findings = _findings(store, settings, run_id)
+    for _ in range(settings.repeats):
+        if not _repeat(store, settings, findings):
+            break
+        findings = _findings(store, settings, run_id)
+    started = findings.matrix.run.started_at
+    if settings.webhook and findings.has_news:
+        outbox.add(f"{started:%Y%m%dT%H%M%S.%f}", summary_document(findings))
+    history.relabel(run_id, baselines.NIGHTLY)
+    queued = len(outbox.waiting())
+    try:
+        folder = write_reports(store, findings, settings.reports)
+        pruned = history.prune_outputs(started - settings.keep_output) if settings.keep_output else 0
+    finally:
+        problem = outbox.send(settings.webhook) if settings.webhook else None
+    unsent = len(outbox.waiting())
+    return Night(findings, folder, pruned, queued - unsent, unsent, problem)
+
+
+def _findings(store: Store, settings: Settings, run_id: int) -> Findings:
+    now = datetime.now(UTC)
+    matrix = store.results.matrix(run_id)
+    tonight = replace(matrix.run, kind=baselines.NIGHTLY)
+    last_night = History(store.database).latest_run(kind=baselines.NIGHTLY, before=run_id)
+    broken_before = store.results.matrix(last_night.id).broken_promises if last_night else []
+    return Findings(
+        matrix,
+        baselines.waive(store, baselines.of_run(store, tonight), settings.waivers, now),
+        waived_cells(matrix, settings.waivers, now),
+        tuple(waiver for waiver in settings.waivers if waiver.expired(now)),
+        set(broken_before) != set(matrix.broken_promises),
+    )
+
+
+def _repeat(store: Store, settings: Settings, findings: Findings) -> bool:
+    """One more attempt at each new failure that has not passed since. A case is repeated with its suite."""
+    again: dict[str, set[str]] = {}
+    for cell in findings.new_failures:
+        if Steadiness.of(cell) is not Steadiness.FLAKY:
+            again.setdefault(cell.host, set()).add(cell.shown.suite or cell.verifier)
+    run_id = findings.matrix.run.id
+    for host, names in again.items():
+        store.delivery.add_attempts(run_id, host, [v for v in settings.verifiers if v.name in names])
+    if again:
+        dispatch.carry_out(
+            store, run_id, {t.host.name: t.host for t in settings.targets if t.host.name in again}
+        )
+    return bool(again)

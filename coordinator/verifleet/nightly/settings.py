@@ -1,0 +1,133 @@
+"""The `[nightly]` table."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from verifleet import catalogue, inputs, inventory
+from verifleet.config import Config
+from verifleet.errors import UsageError
+from verifleet.inventory import Target
+from verifleet.signoff.policy import read_waivers
+from verifleet.signoff.waivers import Waiver
+from verifleet.verifier import Verifier
+
+WEBHOOK_VARIABLE = "VERIFLEET_WEBHOOK"
+MAX_REPEATS = 100
+
+_CENTURY = timedelta(days=36500)
+
+
+@dataclass(frozen=True)
+class Settings:
+    verifiers: tuple[Verifier, ...]
+    targets: tuple[Target, ...]
+    repeats: int
+    reports: Path
+    keep_output: timedelta | None
+    waivers: tuple[Waiver, ...]
+    webhook: str | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Table:
+    verifiers: str | list[str] | None = None
+    on: str | list[str] | None = None
+    repeats: int = 2
+    reports: str = ".verifleet/reports"
+    keep_output: str | float | None = None
+    waivers: str | None = None
+    webhook: str | None = None
+
+
+def read(config: Config, subject: str | None) -> Settings:
+    """Checks everything now, so that no mistake waits for the end of a long run."""
+    given, where = _table(config), _where(config)
+    if not 0 <= given.repeats <= MAX_REPEATS:
+        raise UsageError(f"{where}: repeats is {given.repeats}", f"Give 0 to {MAX_REPEATS}.")
+    patterns = [_from_folder(config, text) for text in _texts(given.verifiers, f"{where}: verifiers")]
+    return Settings(
+        tuple(catalogue.select(config, patterns)),
+        _targets(config, _texts(given.on, f"{where}: on")),
+        given.repeats,
+        _path(config, given.reports, "reports"),
+        _retention(given.keep_output, f"{where}: keep_output"),
+        waivers(config, config.hosts, subject),
+        _webhook(given.webhook, f"{where}: webhook"),
+    )
+
+
+def waivers(config: Config, hosts: Collection[str], subject: str | None) -> tuple[Waiver, ...]:
+    name = _table(config).waivers
+    return () if name is None else read_waivers(_path(config, name, "waivers"), hosts, subject)
+
+
+def _where(config: Config) -> str:
+    return f"{config.path}: [nightly]"
+
+
+def _table(config: Config) -> _Table:
+    return inputs.typed(dict(config.nightly), _Table, _where(config))
+
+
+def _texts(value: str | list[str] | None, where: str) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if texts is not None and not (texts and all(texts)):
+        raise UsageError(f"{where} is empty, or has an empty item", "Fill it in, or leave it out for all.")
+    return texts or []
+
+
+def _path(config: Config, text: str, key: str) -> Path:
+    if not text or "\0" in text:
+        raise UsageError(f"{_where(config)}: {key} is not a path", "Correct it, or leave it out.")
+    return config.folder / os.path.expanduser(text)
+
+
+def _from_folder(config: Config, pattern: str) -> str:
+    """A script's path starts at the configuration, wherever the timer starts the command."""
+    path = config.folder / os.path.expanduser(pattern)
+    return str(path) if pattern not in config.verifiers and os.path.lexists(path) else pattern
+
+
+def _targets(config: Config, on: list[str]) -> tuple[Target, ...]:
+    try:
+        targets = inventory.select(config.hosts, on)
+    except UsageError as error:
+        raise UsageError(f"{_where(config)}: {error.cause.replace('--on', 'on')}", error.next_step) from None
+    if condition := next((text for target in targets for text in target.only_if), None):
+        raise UsageError(
+            f"{_where(config)}: on tests {condition}, so a host that changed would drop out unnoticed",
+            "Choose hosts by name or @tag, and make the condition one of their promises.",
+        )
+    return tuple(targets)
+
+
+def _retention(value: str | float | None, where: str) -> timedelta | None:
+    if value is None:
+        return None
+    if not re.search("[a-zA-Z]", str(value)):  # read as seconds, `30` would delete nearly everything
+        raise UsageError(f"{where}: {value!r} has no unit", 'Write it as in "30d".')
+    return timedelta(seconds=min(inputs.parse_seconds(value, where), _CENTURY.total_seconds()))
+
+
+def _webhook(configured: str | None, where: str) -> str | None:
+    # Taken out, or a verifier on this machine could print it into the store.
+    from_environment = os.environ.pop(WEBHOOK_VARIABLE, "").strip()
+    url = from_environment or configured
+    if url is None:
+        return None
+    try:
+        parts = urlsplit(url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not re.fullmatch("[!-~]+", url.strip()):
+        raise UsageError(
+            f"{WEBHOOK_VARIABLE if from_environment else where} is not an http or https URL",
+            "Correct it, with %20 for a space. It is not shown here, as it may hold a secret.",
+        )
+    return url.strip()
