@@ -77,6 +77,8 @@ def of_run(store: Store, run: Run) -> Diff:
         old = measured.get(key)
         if old is None or previous is None or old.run.id >= previous.id:
             return False
+        if run.kind == NIGHTLY and not nightly:  # to the first nightly, every loss is news
+            return False
         return key in last_time or (old.attempt.suite, old.attempt.host) in last_time
 
     changes = compare(before | measured, now)

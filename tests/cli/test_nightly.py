@@ -49,13 +49,13 @@ def test_new_failures_are_repeated_and_every_attempt_is_kept(project):
         "flaky": ("flaky", ["FAIL", "PASS"]),
     }
     assert (night.verdicts["flaky", "here"], night.cells["old", "here"]["attempt_count"]) == ("FAIL", 1)
-    (here,) = project("history", "flaky", "--json").json["hosts"]
+    (here,) = project("history", "checks/flaky.sh", "--json").json["hosts"]
     assert (here["flaky"], [a["verdict"] for a in here["attempts"]]) == (True, ["PASS", "FAIL", "PASS"])
     assert here["attempts"][0]["readings"] == {"answer": 42}
 
     latest = project.folder / "out/latest"
     assert str(latest.resolve()) == night.json["reports"]
-    assert {"matrix.json", "matrix.xml", "matrix.md", "diff.md"} <= {path.name for path in latest.iterdir()}
+    assert {"matrix.html", "matrix.json", "matrix.xml", "diff.md"} <= {path.name for path in latest.iterdir()}
     assert json.loads((latest / "diff.json").read_text()) == project("diff", "--json").json
 
 

@@ -129,6 +129,7 @@ def test_an_imported_pass_is_no_baseline(past):
         ("BLOCKED", "FAIL", "FAIL", {"v": "regressed"}),
         ("PASS", "FAIL", "PASS", {}),
         ("BLOCKED", "PASS", "BLOCKED", {"v": "lost"}),
+        ("", "PASS BLOCKED", "BLOCKED", {"v": "lost"}),
     ],
 )
 def test_a_run_by_day_takes_no_news_from_the_nightly(past, last_night, by_day, tonight, expected):

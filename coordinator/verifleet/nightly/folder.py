@@ -9,6 +9,7 @@ from verifleet.reports import exports
 from verifleet.reports.changes import diff_document, diff_markdown
 from verifleet.reports.files import write_report
 from verifleet.store import Store
+from verifleet.web.export import export_html
 
 
 def write_reports(store: Store, findings: Findings, parent: Path) -> Path:
@@ -18,6 +19,7 @@ def write_reports(store: Store, findings: Findings, parent: Path) -> Path:
     sheet = exports.Sheet(findings.matrix, findings.waived)
     for name, suffix in exports.SUFFIXES.items():
         write_report(folder / f"matrix{suffix}", exports.render(name, sheet))
+    write_report(folder / "matrix.html", export_html(store, run.id, findings.waived))
     write_report(folder / "diff.json", json.dumps(diff_document(findings.diff), indent=2) + "\n")
     write_report(folder / "diff.md", diff_markdown(findings.diff))
     draft = parent / ".latest"

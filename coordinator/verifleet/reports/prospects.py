@@ -115,7 +115,7 @@ def _print_evidence(page: Page, prospect: Prospect, *, with_readings: bool) -> N
     when = f" {words.age(seen.attempt.finished_at or seen.run.started_at)}, in run {seen.run.id}"
     readings = seen.attempt.result.readings
     if prospect.standing is not Standing.PROVEN:
-        since = "" if seen.verdict is Verdict.ERROR else "; it has changed since"
+        since = "" if seen.verdict is Verdict.ERROR else "; the host has changed since"
         page.line(f"gave {seen.verdict}{when}{since}", indent=_INDENT, hang=2)
     elif with_readings or not readings:
         page.line(verdict_span(seen.verdict), when, indent=_INDENT)

@@ -3,6 +3,9 @@
 A cell is flaky if it flipped between PASS and FAIL while its facts, digest and subject stayed the same.
 """
 
+import os
+from pathlib import Path
+
 import click
 
 from verifleet import history, inventory
@@ -30,6 +33,8 @@ def command(verifier: str, on: tuple[str, ...], last: int, as_json: bool) -> Non
     config = context.load_config()
     with context.open_store(config) as store:
         past = History(store.database)
+        if not past.hosts(verifier) and os.path.isfile(verifier):
+            verifier = Path(verifier).stem
         hosts = past.hosts(verifier)
         if not hosts:
             hint = suggestion(verifier, past.names(), "`verifleet matrix` shows the names of a run.")
