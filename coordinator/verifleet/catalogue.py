@@ -28,6 +28,16 @@ def select(config: Config, patterns: Sequence[str] = ()) -> list[Verifier]:
     return sorted(chosen.values(), key=lambda verifier: verifier.name)
 
 
+def names(config: Config) -> list[str]:
+    return sorted(_known(config))
+
+
+def find(config: Config, name: str) -> Verifier | None:
+    """The built-in or configured verifier of exactly that name."""
+    load = _known(config).get(name)
+    return load() if load else None
+
+
 def _known(config: Config) -> dict[str, Callable[[], Verifier]]:
     """Loaded only when chosen, so that one broken script does not stop the others."""
     known: dict[str, Callable[[], Verifier]] = {}

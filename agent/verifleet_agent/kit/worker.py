@@ -6,9 +6,10 @@ import os
 import pickle
 import select
 import signal
+import stat
 import time
 from contextlib import suppress
-from typing import Any, BinaryIO, Callable, NoReturn, TypeVar
+from typing import Any, Callable, NoReturn, TypeVar
 
 from verifleet_agent import cgroupfs
 from verifleet_agent.kit.endings import Inconclusive
@@ -28,9 +29,7 @@ class Worker:
         (orders, send_order), (answers, send_answer) = os.pipe(), os.pipe()
         self.pid = os.fork()
         if self.pid == 0:
-            os.close(send_order)
-            os.close(answers)
-            _serve(os.fdopen(orders, "rb"), os.fdopen(send_answer, "wb"))
+            _serve(orders, send_answer)
         os.close(orders)
         os.close(send_answer)
         os.setpgid(self.pid, self.pid)
@@ -110,8 +109,18 @@ class Worker:
         self._answers.close()
 
 
-def _serve(orders: BinaryIO, answers: BinaryIO) -> NoReturn:
+def _close_pipes(*keep: int) -> None:
+    """A copy of a pipe held here would hide its end from whoever reads it. Files stay open, for loads."""
+    for fd in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):
+            if fd > 2 and fd not in keep and stat.S_ISFIFO(os.fstat(fd).st_mode):
+                os.close(fd)
+
+
+def _serve(order_fd: int, answer_fd: int) -> NoReturn:
     try:
+        _close_pipes(order_fd, answer_fd)
+        orders, answers = os.fdopen(order_fd, "rb"), os.fdopen(answer_fd, "wb")
         while True:
             function, arguments = pickle.load(orders)
             answer: tuple[object, Exception | None]

@@ -1,15 +1,23 @@
 """From what became of a job to a verdict. Each protocol reads the output of a process that exited."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from verifleet.protocols import json_record, kernel_health
-from verifleet.protocols.evidence import bounded, broke
+from verifleet.protocols import exit_codes, json_record, kernel_health, ktap, ltp, suites
+from verifleet.protocols.evidence import bounded, broke, output_was_cut
 from verifleet.records import Judgement, Result
 from verifleet_agent.messages import Ending, Outcome
 
-_READERS: dict[str, Callable[[Outcome], Judgement]] = {"json": json_record.read}
+_READERS: dict[str, Callable[[Outcome], Judgement]] = {
+    "json": json_record.read,
+    "exit": exit_codes.read_exit,
+    "automake": exit_codes.read_automake,
+    "ktap": ktap.read,
+    "ltp": ltp.read,
+}
+_SUITES = ("ktap", "ltp")
+_MAX_NESTED_NAME = 400
 NAMES = tuple(_READERS)
 
 
@@ -26,6 +34,24 @@ def judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
 def _judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
     if outcome.ending is Ending.BLOCKED and outcome.obstacle:
         return Judgement(Result.blocked(outcome.obstacle))
+    mishap = _mishap(outcome, timeout)
+    if protocol not in _SUITES:
+        return mishap or _READERS[protocol](outcome)
+    found = _READERS[protocol](outcome)
+    if outcome.stdout_dropped:
+        mishap = mishap or output_was_cut()
+    if len(found.cases) > suites.MAX_CASES:
+        mishap = mishap or broke(f"reported more than the limit of {suites.MAX_CASES} cases")
+    # The cases that it did report were measured, whatever then became of the suite.
+    return Judgement((mishap or found).result, tuple(_unique(found.cases[: suites.MAX_CASES])))
+
+
+def _unique(cases: Sequence[suites.Case]) -> list[suites.Case]:
+    """A case named `a/b` could otherwise share a row with `b` nested in `a`."""
+    return suites.distinct(cases, _MAX_NESTED_NAME)
+
+
+def _mishap(outcome: Outcome, timeout: float) -> Judgement | None:
     if outcome.ending is Ending.TIMED_OUT:
         return broke(f"timed out after {timeout:g} s, and was killed with all its descendants")
     if outcome.ending is Ending.INTERRUPTED:
@@ -35,4 +61,4 @@ def _judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
     if outcome.status < 0:
         names = {number.value: number.name for number in signal.Signals}
         return broke(f"killed by {names.get(-outcome.status, f'signal {-outcome.status}')}", outcome)
-    return _READERS[protocol](outcome)
+    return None

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from verifleet.inputs import decode
-from verifleet.protocols.evidence import bounded, broke
+from verifleet.protocols.evidence import bounded, broke, output_was_cut
 from verifleet.records import Judgement, Reading, Result, Scalar
-from verifleet_agent.messages import MAX_OUTPUT_BYTES, Outcome
+from verifleet_agent.messages import Outcome
 from verifleet_agent.verdicts import Cause, Verdict
 
 MAX_READINGS = 1000
@@ -27,7 +27,7 @@ class BadRecord(ValueError):
 
 def read(outcome: Outcome) -> Judgement:
     if outcome.stdout_dropped:
-        return broke(f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB, so its output was cut")
+        return output_was_cut()
     try:
         result = result_of(find_record(decode(outcome.stdout, "replace")))
     except BadRecord as problem:

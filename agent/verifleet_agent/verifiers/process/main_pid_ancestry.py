@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from verifleet_agent.kit import Trial, ancestors, eventually, systemd, verifier
+from verifleet_agent.kit import Trial, ancestors, systemd, verifier
 
 
 @verifier(
@@ -21,10 +21,13 @@ def verify(trial: Trial) -> None:
         exported = environment(shell)
         trial.require(b"INVOCATION_ID" in exported, "the unit exports no INVOCATION_ID")
 
-        with subprocess.Popen(["cat"], env=exported, stdin=subprocess.PIPE) as impostor:
-            trial.require(
-                eventually(lambda: environment(impostor.pid) == exported), "the environments differ"
-            )
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            ["sh", "-c", "echo; read _"], env=exported, stdin=pipe, stdout=pipe
+        ) as impostor:
+            assert impostor.stdout
+            impostor.stdout.readline()  # until its exec is complete, its environment cannot be read
+            trial.require(environment(impostor.pid) == exported, "the environments differ")
             outsider = second_child if trial.control else impostor.pid
             for name, pid, inside in (
                 ("main", shell, True),

@@ -1,0 +1,146 @@
+"""The whole catalogue on real kernels. Exits 1 if a check does not hold.
+
+    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [--db URL]
+
+grid     every verifier on every host of examples/nightly.toml: each is measured somewhere, no cell is ERROR
+audit    every control on those hosts is caught
+repeats  five runs in each of three guests, beside a busy process: the same verdicts, and nothing left behind
+
+Fill the cache first with `verifleet --config examples/nightly.toml lab build`, or the times include that.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from verifleet import config
+from verifleet.lab import guests
+from verifleet.lab.access import Guest
+
+NIGHTLY = Path(__file__).parents[1] / "examples" / "nightly.toml"
+REPEATED_ON = ("swap-6.12", "k-5.10-hybrid", "user-latest")
+REPEATS = 5
+KNOWN_DEFECT = "memory.peak-reset-keeps-others"
+
+# Cgroups, working folders, and processes other than kernel threads, systemd's own and this login's.
+INVENTORY = """
+find /sys/fs/cgroup -type d ! -name 'session-*' ! -path '*/user-*.slice*' -o -name 'verifleet-*'
+find /root /home /tmp /var/tmp -path '*/agent/work/*'
+cat /proc/[0-9]*/comm 2>/dev/null | grep -E '^(python|sleep|systemd-run|busctl|sh$)'
+"""
+
+
+def verifleet(*arguments: str | Path) -> Any:
+    command = [sys.executable, "-m", "verifleet", *arguments, "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+
+
+def faults(run: Any) -> Iterator[str]:
+    for cell in run["cells"]:
+        where = f"{cell['verifier']} on {cell['host']}"
+        known = cell["verifier"] == KNOWN_DEFECT and "erased" in str(cell["reason"])
+        if cell["verdict"] not in ("PASS", "BLOCKED") and not known:
+            yield f"{where} is {cell['verdict']}: {cell['reason']}"
+        yield from (f"{where} {note}" for note in cell["notes"] if not note.startswith("kernel taint"))
+
+
+def grid(folder: Path) -> Iterator[str]:
+    run = verifleet("--config", NIGHTLY, "run")
+    verdicts = Counter(cell["verdict"] for cell in run["cells"])
+    print(f"  {len(run['verifiers'])} verifiers on {len(run['hosts'])} hosts: {dict(verdicts)}")
+    yield from faults(run)
+    yield from (f"{name} was measured nowhere" for name in run["unmeasured"])
+
+
+def audit(folder: Path) -> Iterator[str]:
+    found = verifleet("--config", NIGHTLY, "audit")
+    print(f"  {sum(cell['caught'] is True for cell in found['cells'])} controls caught")
+    for cell in found["cells"]:
+        if not cell["caught"] and cell["verdict"] != "BLOCKED":
+            yield f"{cell['verifier']}'s control on {cell['host']} is {cell['verdict']}: {cell['reason']}"
+    yield from (f"the control of {name} ran nowhere" for name in found["ran_nowhere"])
+
+
+def repeats(folder: Path) -> Iterator[str]:
+    hosts = config.load(NIGHTLY).hosts
+    busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+    try:
+        for name in REPEATED_ON:
+            spec = hosts[name].guest
+            assert spec
+            with guests.running(spec) as guest:
+                yield from repeat_in(guest, name, folder)
+    finally:
+        busy.kill()
+        busy.wait()
+
+
+def repeat_in(guest: Guest, name: str, folder: Path) -> Iterator[str]:
+    """Over plain SSH: the lab would give each run a fresh guest, and so hide what the last one left."""
+    host = {
+        "transport": "ssh",
+        "address": f"{guest.user}@{guest.address}:{guest.port}",
+        "identity_file": str(guest.identity_file),
+        "known_hosts": str(guest.known_hosts),
+        "connect_timeout": 120,
+        "disposable": True,
+    }
+    path = folder / "verifleet.toml"
+    path.write_text(f'[hosts."{name}"]\n' + "".join(f"{key} = {json.dumps(v)}\n" for key, v in host.items()))
+
+    def inventory() -> Counter[str]:
+        return Counter(guest.run(INVENTORY, check=False).stdout.splitlines())
+
+    before = inventory()
+    if not before:
+        yield f"{name} could not be inspected"
+    runs = [
+        verifleet("--config", path, "--db", f"sqlite:///{folder}/repeats.db", "run") for _ in range(REPEATS)
+    ]
+    for cells in zip(*(run["cells"] for run in runs), strict=True):
+        if len({(cell["verdict"], cell["cause"]) for cell in cells}) > 1:
+            yield f"{cells[0]['verifier']} on {name} gave {', '.join(cell['verdict'] for cell in cells)}"
+    for run in runs:
+        yield from faults(run)
+    deadline = time.monotonic() + 30  # systemd takes a moment to drop the last scope
+    while (left := inventory() - before) and time.monotonic() < deadline:
+        time.sleep(1)
+    yield from (f"{name} is left with {thing}" for thing in left)
+    measured = sum(cell["verdict"] in ("PASS", "FAIL") for cell in runs[0]["cells"])
+    print(f"  {name}: {measured} verifiers measured {REPEATS} times", flush=True)
+
+
+CHECKS: dict[str, Callable[[Path], Iterator[str]]] = {"grid": grid, "audit": audit, "repeats": repeats}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help="by default, all")
+    parser.add_argument("--db", metavar="URL", help="where to keep the grid's run")
+    options = parser.parse_args()
+    if not set(options.checks) <= set(CHECKS):
+        parser.error(f"choose from {', '.join(CHECKS)}")
+    problems = 0
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["VERIFLEET_DB"] = options.db or f"sqlite:///{folder}/grid.db"
+        for name in options.checks or CHECKS:
+            print(name, flush=True)
+            began, used = time.monotonic(), sum(os.times()[2:4])
+            for problem in CHECKS[name](Path(folder)):
+                problems += 1
+                print(f"  PROBLEM: {problem}", flush=True)
+            wall, cpu = time.monotonic() - began, sum(os.times()[2:4]) - used
+            print(f"  {wall:.0f} s, {cpu:.0f} s of CPU, load average {os.getloadavg()[1]:.1f}", flush=True)
+    sys.exit(1 if problems else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""Store a result that was measured elsewhere.
+
+FILE is what a packed verifier printed, or a bare json-protocol record; - is standard input.
+It becomes a run of its own, and is marked as imported wherever it is shown.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from verifleet import catalogue, importing, inputs
+from verifleet.cli import context
+from verifleet.cli.options import json_option, location_options, subject_option
+from verifleet.matrix import Status
+
+
+@click.command()
+@click.argument("file")
+@click.option("--verifier", metavar="NAME", help="What was run. A bare record needs it.")
+@click.option("--host", metavar="NAME", help="Where it ran. A bare record needs it.")
+@subject_option
+@json_option
+@location_options
+def command(file: str, verifier: str | None, host: str | None, subject: str | None, as_json: bool) -> Status:
+    config = context.load_config()
+    data = inputs.read_bytes(Path("/dev/stdin" if file == "-" else file), importing.MAX_BYTES)
+    where = "Standard input" if file == "-" else file
+    foreign = importing.read(data, where, verifier=verifier, host=host, known=partial(catalogue.find, config))
+    with context.open_store(config) as store:
+        run = importing.store_result(store, foreign, subject)
+        return context.report_matrix(store.results.matrix(run), as_json=as_json)

@@ -1,0 +1,123 @@
+"""The `ktap` protocol: a row for each case, and a suite that must keep to its plan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from verifleet.protocols import ktap_syntax, suites
+from verifleet.protocols.evidence import bounded, broke
+from verifleet.protocols.ktap_syntax import Point, Stream
+from verifleet.protocols.suites import Case
+from verifleet.records import Judgement, Result
+from verifleet_agent.messages import Outcome
+from verifleet_agent.verdicts import Verdict
+
+# kselftest's exit codes, each of which a line with that directive must account for.
+_EXIT_DIRECTIVES = {2: "XFAIL", 3: "XPASS", 4: "SKIP"}
+_SKIP = 4
+
+
+def read(outcome: Outcome) -> Judgement:
+    try:
+        streams = ktap_syntax.parse(suites.lines_of(outcome.stdout))
+    except ktap_syntax.TooDeep:
+        return broke(f"printed KTAP that is nested more than {ktap_syntax.MAX_DEPTH} deep")
+    if not streams:
+        return broke(f"exited {outcome.status} and printed no KTAP", outcome)
+    result, cases = _level(streams, says_skip=outcome.status == _SKIP)
+    if result.verdict in (Verdict.PASS, Verdict.BLOCKED) and not _explains(streams, outcome.status):
+        result = broke(f"reported no failure, but exited {outcome.status}", outcome).result
+    if any(stream.plan is None for stream in streams):
+        result = replace(result, notes=("it printed no plan, so missing cases would not be noticed",))
+    return Judgement(result, tuple(cases))
+
+
+def _explains(streams: Sequence[Stream], status: int | None) -> bool:
+    directives = {point.directive for stream in streams for point in stream.points}
+    if any(stream.plan == 0 for stream in streams):
+        directives.add("SKIP")
+    return not status or _EXIT_DIRECTIVES.get(status) in directives
+
+
+def _level(streams: Sequence[Stream], *, says_skip: bool) -> tuple[Result, list[Case]]:
+    """The result of one level, and its cases with all that are nested in them."""
+    points = [point for stream in streams for point in stream.points]
+    if len(streams) == 1 and not (streams[0].bailed or streams[0].dangling):
+        if streams[0].plan == 0 and not points:
+            return suites.skipped(streams[0].plan_comment), []
+        # Once it has printed a plan, kselftest skips the whole of it with one nameless result.
+        lone = len(points) == 1 and points[0].directive == "SKIP" and not points[0].description
+        if says_skip and lone and (streams[0].plan or 0) > 1:
+            return suites.skipped(points[0].comment), []
+
+    judged = [
+        (_name(point, position), *_case(point))
+        for stream in streams
+        for position, point in enumerate(stream.points, 1)
+    ]
+    judged += [
+        ("skipped", suites.skipped(s.plan_comment), []) for s in streams if s.plan == 0 and not s.points
+    ]
+    judged += [
+        (
+            str(len(s.points) + 1),
+            Result(Verdict.ERROR, "it was cut short"),
+            _level(s.dangling, says_skip=False)[1],
+        )
+        for s in streams
+        if s.dangling
+    ]
+    own = suites.distinct((name, result) for name, result, _ in judged)
+    rows: list[Case] = []
+    for (name, result), (_, _, inner) in zip(own, judged, strict=True):
+        rows += [(name, result), *((f"{name}/{part}", found) for part, found in inner)]
+    return suites.summarize(own, next(filter(None, map(_problem, streams)), None)), rows
+
+
+def _problem(stream: Stream) -> str | None:
+    seen = len(stream.points)
+    # A kselftest also bails out after its last case, only to say that some failed.
+    if stream.bailed and not (stream.plan == seen and any(not point.ok for point in stream.points)):
+        return stream.bailed
+    if stream.plan is not None and stream.plan != seen:
+        what = "was cut short" if seen < stream.plan else "disagrees with its plan"
+        return f"the output {what}: it planned {stream.plan} cases and reported {seen}"
+    if stream.dangling:
+        return "the output was cut short: nested cases have no parent"
+    if stream.plan is None and not seen:
+        return "the output was cut short: it has no plan and no case"
+    for position, point in enumerate(stream.points, 1):
+        if point.number not in (None, position):
+            return f"the output disagrees with its plan: case {position} is numbered {point.number}"
+    return None
+
+
+def _name(point: Point, position: int) -> str:
+    """kselftest may put the name after the directive."""
+    return point.description or (point.comment if point.directive else "") or str(position)
+
+
+def _case(point: Point) -> tuple[Result, list[Case]]:
+    own = _own_result(point)
+    if not point.inner:
+        return own, []
+    below, cases = _level(point.inner, says_skip=own.verdict is Verdict.BLOCKED)
+    if own.verdict is Verdict.ERROR or (own.verdict is Verdict.FAIL and below.verdict is not Verdict.FAIL):
+        return own, cases
+    return below, cases
+
+
+def _own_result(point: Point) -> Result:
+    said = point.comment if point.description or not point.directive or " " in point.comment else ""
+    if point.directive == "SKIP":
+        return suites.skipped(said)
+    if point.directive == "TODO" and not point.ok:
+        return suites.skipped(f"marked TODO: {said}".removesuffix(": "))
+    if point.directive in ("TIMEOUT", "ERROR"):
+        what = "timed out" if point.directive == "TIMEOUT" else "the suite reported an error"
+        return Result(Verdict.ERROR, bounded(f"{what}: {said}".removesuffix(": ")))
+    if point.directive == "XFAIL":
+        return Result(Verdict.PASS, bounded(f"failed, as the suite expects: {said}".removesuffix(": ")))
+    if point.ok:
+        return Result(Verdict.PASS)
+    why = "; ".join(filter(None, (*point.diagnostics[-3:], said)))
+    return Result(Verdict.FAIL, bounded(why) or "the suite reported `not ok`")

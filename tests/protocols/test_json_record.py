@@ -1,0 +1,49 @@
+import pytest
+
+from tests.support.outcomes import judge
+
+RECORD = '{\n  "verdict": "PASS",\n  "live_measurements": {"peak": "4096", "child": {"peak": 0}}\n}\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RECORD,
+        RECORD.replace("\n", "\r\n").encode("utf-8-sig"),
+        RECORD.encode("utf-16"),
+        RECORD.replace("PASS", " pass "),
+        f'starting {{\n{{"level": "info"}}\n{{ not json\n{RECORD}done\n',
+    ],
+)
+def test_a_record_reads_alike_however_it_was_printed(text):
+    result = judge("json", text).result
+    assert result.verdict == "PASS"
+    assert {reading.name: reading.value for reading in result.readings} == {"peak": 4096, "child.peak": 0}
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "reason"),
+    [
+        ("", 0, "no JSON verdict"),
+        ("", 1, "no JSON verdict"),
+        ("", 2, "no JSON verdict"),
+        (RECORD, 1, "printed PASS but exited 1"),
+        ('{"verdict": "FAIL"}', 0, "printed FAIL but exited 0"),
+        (RECORD * 2, 0, "2 verdicts"),
+        (RECORD[:-4], 0, "no JSON verdict"),
+        ('{"verdict": "FAIL", "verdict": "PASS"}', 0, "two verdicts"),
+        ('{"verdict": "PASSED?"}', 0, "is not PASS"),
+        ('{"verdict": "PASS", "readings": {"a": null, "b": NaN}}', 0, "every reading is null"),
+        ('{"verdict": "PASS", "readings": ' + "[" * 100_000, 0, "nested too deeply"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_anything_short_of_one_sound_record_and_its_exit_code_is_an_error(text, status, reason):
+    result = judge("json", text, status).result
+    assert result.verdict == "ERROR"
+    assert reason in result.reason
+
+
+def test_blocked_readings_are_null_even_if_the_script_estimated_them():
+    result = judge("json", '{"verdict": "NOT_RUN__BLOCKED", "readings": {"peak": 7}}', 2).result
+    assert (result.verdict, result.cause, result.readings[0].value) == ("BLOCKED", "reported", None)

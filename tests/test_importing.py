@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.kit import SOUND, kit_verifier
+
+BARE = {
+    "verdict": "NOT_MEASURED__BLOCKED",
+    "verdict_reason": "no controller",
+    "live_measurements": {"peak": None},
+}
+
+
+def pack_and_run(project, verifier):
+    """With no site-packages, so that nothing installed here can help it. None of these takes a scratch."""
+    assert project("pack", verifier, "-o", "packed.py").status == 0
+    done = subprocess.run([sys.executable, "-IS", "packed.py"], cwd=project.folder, capture_output=True)
+    assert done.stdout, done.stderr
+    project.write("result.json", done.stdout)
+    return done.returncode, json.loads(done.stdout)
+
+
+def test_a_packed_built_in_comes_back_with_its_digest_and_facts_and_is_marked(project):
+    name = "process.orphan-to-subreaper"
+    status, printed = pack_and_run(project, name)
+    ran = project("import", "result.json", "--host", "theirs", "--subject", "rc1", "--json")
+    cell = ran.cells[name, "theirs"]
+    assert (status, printed["verdict"], ran.status, cell["verdict"], cell["imported"]) == (
+        0,
+        "PASS",
+        0,
+        "PASS",
+        True,
+    )
+    assert cell["readings"] == printed["readings"] != {}
+    assert cell["digest"] == project("list", name, "--json").json["verifiers"][0]["digest"]
+    assert ran.json["subject"] == "rc1" and ran.json["hosts"][0]["facts"]["kernel.release"]
+    assert "imported" in project("matrix").stdout
+    assert "imported" in project("show", name, "theirs").stdout
+
+
+def test_a_packed_verifier_checks_its_needs_and_the_cause_comes_back(project):
+    status, printed = pack_and_run(
+        project, project.write("mine.py", kit_verifier("pass", needs="program.absent"))
+    )
+    (cell,) = project("import", "result.json", "--json").cells.values()
+    assert (status, printed["verdict"], cell["cause"]) == (2, "BLOCKED", "missing-program")
+
+
+def test_a_packed_suite_comes_back_as_rows_whatever_its_text_holds(project):
+    body = "# ''' \\\nprintf '1..1\\nnot ok 1 caf\u00e9\\n'; exit 1"
+    status, _ = pack_and_run(project, project.script("suite.sh", body, protocol="ktap"))
+    cells = project("import", "result.json", "--host", "h", "--json").cells
+    assert (status, cells["suite/caf\u00e9", "h"]["verdict"], cells["suite/caf\u00e9", "h"]["imported"]) == (
+        1,
+        "FAIL",
+        True,
+    )
+
+
+def test_an_edited_or_damaged_result_is_refused_and_nothing_is_stored(project):
+    _, printed = pack_and_run(project, project.write("mine.py", SOUND))
+    evidence = printed["verifleet"]
+    for change, words in (
+        ({"verdict": "FAIL"}, "was edited"),
+        ({"readings": {"answer": 43}}, "was edited"),
+        ({"verifleet": {**evidence, "format": 2}}, "later Verifleet"),
+        ({"verifleet": {**evidence, "facts": 3}}, "damaged"),
+        ({"verifleet": {**evidence, "protocol": "x"}}, "damaged"),
+    ):
+        assert (
+            words in project("import", project.write("bad.json", json.dumps({**printed, **change}))).refusal
+        )
+    assert "is a result of mine" in project("import", "result.json", "--verifier", "other").refusal
+    assert "no runs" in project("matrix").refusal
+
+
+def test_pack_replaces_only_its_own_files(project):
+    project.write("mine.py", SOUND)
+    assert "not a packed verifier" in project("pack", "mine.py", "-o", "mine.py").refusal
+    assert [project("pack", "mine.py", "-o", "out.py").status for _ in range(2)] == [0, 0]
+    assert "Cannot write" in project("pack", "mine.py", "-o", "absent/out.py").refusal
+    assert "Name one verifier" in project("pack", "memory.*", "-o", "out.py").refusal
+
+
+def test_a_bare_record_is_read_from_a_mail_and_never_passes_for_the_built_in(project):
+    name = "memory.peak-survives-child"
+    text = f"Here it is:\n$ python3 check.py\n{json.dumps(BARE, indent=2).lower()}\nRegards\n"
+    project.write("mail.txt", text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert "Give --verifier and --host" in project("import", "mail.txt", "--host", "h").refusal
+    ran = project("import", "mail.txt", "--verifier", name, "--host", "h", "--json")
+    cell = ran.cells[name, "h"]
+    assert (ran.status, cell["verdict"], cell["reason"], cell["readings"]) == (
+        3,
+        "BLOCKED",
+        "no controller",
+        {"peak": None},
+    )
+    assert (
+        cell["imported"] and cell["digest"] != project("list", name, "--json").json["verifiers"][0]["digest"]
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[1]", '{"verdict": "PASS", "readings": {"a": null}}', '{"verdict": "PASS"']
+)
+def test_what_is_no_result_is_refused(project, text):
+    assert (
+        "is no result"
+        in project("import", project.write("r.json", text), "--verifier", "v", "--host", "h").refusal
+    )

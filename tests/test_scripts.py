@@ -1,0 +1,101 @@
+import shutil
+
+import pytest
+
+from tests.support.kit import SOUND, kit_verifier
+from tests.support.project import PASSES
+
+
+def test_scripts_run_as_windows_editors_save_them(project):
+    block = '# /// script\n# [tool.verifleet]\n# env = { A = "b" }\n# ///'
+    text = f'#!/bin/sh\n{block}\n[ "$A" = b ] && {PASSES}\n'
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        project.write(f"all/shell-{encoding}.sh", text.replace("\n", "\r\n").encode(encoding))
+        project.write(f"all/kit-{encoding}.py", SOUND.replace("\n", "\r\n").encode(encoding))
+    assert list(project("run", "all", "--json").verdicts.values()) == ["PASS"] * 6
+
+
+def test_a_suites_cases_become_rows_and_a_skip_is_not_proven(project):
+    suite = project.script("suite.sh", r"printf '1..2\nok 1 a\nok 2 b # SKIP no swap\n'", protocol="ktap")
+    ran = project("run", suite, "--json")
+    assert ran.verdicts == {
+        ("suite", "here"): "PASS",
+        ("suite/a", "here"): "PASS",
+        ("suite/b", "here"): "BLOCKED",
+    }
+    assert (ran.status, ran.cells["suite/b", "here"]["reason"]) == (3, "no swap")
+
+
+def test_a_binary_and_a_folder_are_sent(project):
+    project.write("suite/data/result.txt", "1..1\nok 1 sent\n")
+    project.write("suite/.git/secret", "")
+    project.write("suite/run.sh", "#!/bin/sh\n[ ! -e .git ] && bin/cat data/result.txt\n")
+    (project.folder / "suite/bin").mkdir()
+    (project.folder / "suite/bin/cat").symlink_to(shutil.which("cat"))
+    project.configure(
+        verifiers={
+            "yes": {"path": shutil.which("true"), "protocol": "exit"},
+            "no": {"path": shutil.which("false"), "protocol": "exit"},
+            "tree": {"path": "suite", "command": ["./run.sh"], "protocol": "ktap"},
+            "typo": {"path": "suite", "command": ["./rnu.sh"]},
+        }
+    )
+    found = project("run", "yes", "no", "tree", "typo", "--json").verdicts
+    due = {"yes": "PASS", "no": "FAIL", "tree": "PASS", "tree/sent": "PASS", "typo": "BLOCKED"}
+    assert {name: verdict for (name, _), verdict in found.items()} == due
+
+
+def test_any_file_of_a_folder_changes_the_digest(project):
+    project.configure(verifiers={"tree": {"path": "suite", "command": ["sh", "run.sh"]}})
+    digests = set()
+    for name in ("run.sh", "deep/data"):
+        project.write(f"suite/{name}", "true")
+        digests.add(project("list", "tree", "--json").json["verifiers"][0]["digest"])
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ({"path": "suite"}, "needs a command"),
+        ({"path": "suite/empty", "command": ["x"]}, "holds no file"),
+        ({"path": "absent", "command": ["x"]}, "does not exist"),
+        ({"path": "suite/a.sh", "command": ["x"]}, "either path or command"),
+        ({"path": "suite/a.sh", "protocol": "tap"}, "Did you mean 'ktap'?"),
+    ],
+)
+def test_a_wrong_table_is_refused(project, table, words):
+    project.write("suite/a.sh", "")
+    (project.folder / "suite/empty").mkdir()
+    assert words in project.configure(verifiers={"v": table})("list", "v").refusal
+
+
+def test_a_kit_verifier_is_read_without_being_run(project):
+    trap = f"open({str(project.folder / 'ran')!r}, 'w')"
+    project.write("mine.py", kit_verifier("pass", trap, needs=["swap.bytes > 0"], scratch=True, timeout=7))
+    (listed,) = project("list", "mine.py", "--json").json["verifiers"]
+    due = {
+        "claim": "it holds",
+        "control": "break it",
+        "needs": ["swap.bytes>0"],
+        "scratch": True,
+        "timeout": 7,
+    }
+    assert due.items() <= listed.items()
+    assert not (project.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("'it holds'", "CLAIM", "claim is not a literal"),
+        ("control='break it', ", "", "control"),
+        ("'break it'", "' '", "empty claim or control"),
+        ("scratch=", "scrach=", "Did you mean 'scratch'?"),
+        ("scratch=False", "needs=['swap.byts>0']", "Did you mean 'swap.bytes'?"),
+        ("@verifier", "#", "has 0 functions"),
+        ("def verify", "def", "not valid Python"),
+    ],
+)
+def test_a_wrong_declaration_is_refused(project, old, new, words):
+    assert words in project("list", project.write("mine.py", SOUND.replace(old, new))).refusal

@@ -1,0 +1,11 @@
+import pytest
+
+from verifleet.lab import guests
+from verifleet.lab.spec import GuestSpec
+
+
+@pytest.fixture(scope="module")
+def guest():
+    """One guest for a whole file, so that a test can look at what a run has left in it."""
+    with guests.running(GuestSpec("6.12", swap=True)) as running:
+        yield running

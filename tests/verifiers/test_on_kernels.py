@@ -1,0 +1,59 @@
+"""Every built-in verifier and its control on a real kernel. benchmarks/catalogue_grid.py does the lab."""
+
+import pytest
+
+from tests.support.guest_hosts import as_host, assert_nothing_remains
+from verifleet.lab import guests
+from verifleet.lab.spec import GuestSpec
+
+pytestmark = pytest.mark.lab
+
+# Fails on kernels whose reset is defective, and passes once they are fixed.
+DEFECT = "memory.peak-reset-keeps-others"
+LOAD = 64 << 20
+
+
+def by_name(ran):
+    return {name: cell for (name, _), cell in ran.cells.items()}
+
+
+def test_on_v2_every_v2_claim_is_measured_and_its_control_caught(project, guest):
+    project.configure({"g": as_host(guest, disposable=True)})
+    cells = by_name(project("run", "--json"))
+    defect = cells.pop(DEFECT)
+    assert defect["verdict"] == "PASS" or (defect["verdict"] == "FAIL" and "erased" in defect["reason"])
+    assert defect["readings"]["first_peak_before"] >= LOAD
+    for name, cell in cells.items():
+        assert cell["verdict"] == ("BLOCKED" if ".v1-" in name else "PASS"), cell
+        # The OOM kills among them print call traces, which are no fault.
+        assert ".v1-" in name or cell["notes"] == ["kernel taint 0; kernel log clean"], cell
+    peaks = cells["memory.peak-survives-child"]["readings"]
+    assert peaks["parent_peak_after"] == peaks["parent_peak_before"] >= LOAD
+
+    for name, cell in by_name(project("audit", "--json")).items():
+        assert cell["caught"] is (None if ".v1-" in name else True), cell
+    assert_nothing_remains(guest)
+
+
+def test_on_hybrid_the_v1_claims_are_measured_and_the_core_uses_cgroup2(project):
+    core = ["core.membership", "core.one-pid-per-write", "core.rmdir-busy"]
+    with guests.running(GuestSpec("5.10", "hybrid")) as guest:
+        guest.run("fallocate -l 256M /swap && chmod 600 /swap && mkswap /swap && swapon /swap")
+        project.configure({"g": as_host(guest, disposable=True)})
+        cells = by_name(project("run", "*.v1-*", *core, "memory.max-kills", "--json"))
+        audit = project("audit", "*.v1-*", *core, "--json")
+        assert_nothing_remains(guest)
+    assert cells.pop("memory.max-kills")["cause"] == "held-by-v1"
+    assert {cell["verdict"] for cell in cells.values()} == {"PASS"}, cells
+    assert audit.status == 0, audit.stdout
+
+
+def test_an_old_kernel_measures_what_it_can_and_names_what_it_lacks(project):
+    project.configure({"g": {"transport": "lab", "kernel": "5.10"}})
+    due = {
+        "memory.peak-survives-child": ("BLOCKED", "missing-interface"),
+        "swap.outlives-max": ("BLOCKED", "no-swap"),
+        "memory.unreclaimable-charge": ("PASS", None),
+    }
+    cells = by_name(project("run", *due, "--json"))
+    assert {name: (cell["verdict"], cell["cause"]) for name, cell in cells.items()} == due
