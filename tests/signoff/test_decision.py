@@ -115,6 +115,11 @@ def test_an_error_without_facts_is_settled_by_any_later_measurement_there():
     assert history.add("PASS", "old").decide(V2).ruling == "ACCEPTED"
 
 
+def test_a_fail_elsewhere_does_not_settle_an_error():
+    history = History().add("PASS").add("ERROR", "old", facts=None).add("FAIL", "old")
+    assert history.decide(V2).ruling == "NOT_PROVEN"
+
+
 def test_a_retry_in_the_same_run_settles_an_error_that_was_written_after_its_probe():
     assert History().add("ERROR", run=1).add("PASS", run=1, hours=2).decide(V2).ruling == "ACCEPTED"
 
@@ -184,6 +189,12 @@ def test_a_policy_may_require_only_some_cases():
     assert standings(history.decide(policy)) == ["passed", "passed"]
     assert history.decide(V2.replace("peak", "suite/typo")).ruling == "NOT_PROVEN"
     assert history.suite("ERROR", {}, "swap").decide(policy).ruling == "NOT_PROVEN"
+
+
+def test_the_first_cases_of_a_suite_that_was_cut_short_do_not_stand_for_the_rest():
+    history, policy = History().suite("ERROR", {"a1": "PASS"}), V2.replace("peak", "suite/a*")
+    assert history.decide(policy).ruling == "NOT_PROVEN"
+    assert history.suite("PASS", {"a1": "PASS", "a2": "PASS"}).decide(policy).ruling == "ACCEPTED"
 
 
 def test_a_suite_is_waived_when_all_its_failed_cases_are():

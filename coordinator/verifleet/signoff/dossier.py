@@ -23,9 +23,11 @@ class Observation:
         return self.probe.facts if self.probe else {}
 
     def follows(self, other: "Observation") -> bool:
-        if self.attempt.run == other.attempt.run:
-            return self.attempt.id > other.attempt.id
-        return self.at > other.at
+        """A case does not follow the attempt of its suite that reported it."""
+        mine, theirs = self.attempt, other.attempt
+        if mine.run != theirs.run:
+            return self.at > other.at
+        return mine.id > theirs.id and (mine.suite, mine.finished_at) != (theirs.verifier, theirs.finished_at)
 
 
 @dataclass(frozen=True, slots=True)

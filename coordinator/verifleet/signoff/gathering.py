@@ -15,7 +15,7 @@ from verifleet.signoff.policy import Policy, read_policy
 from verifleet.store.evidence import Evidence
 from verifleet.verifier import Verifier
 
-_SUITE_PROTOCOLS = ("ktap",)
+_SUITE_PROTOCOLS = ("ktap", "ltp")
 
 
 @dataclass(frozen=True)
