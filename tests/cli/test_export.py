@@ -31,6 +31,13 @@ def test_waivers_turn_a_failure_into_a_skip_that_names_them(ran):
     assert (report.tests, report.failures, report.errors, report.skipped) == (3, 0, 1, 1)
 
 
+def test_html_is_one_page_that_marks_what_is_waived(ran):
+    ran.write("waivers.toml", waive("bad", "2999-01-01"))
+    page = ran("export", "--format", "html", "--waivers", "waivers.toml").stdout
+    assert page.lower().startswith("<!doctype html>")
+    assert page.count("waived") > ran("export", "--format", "html").stdout.count("waived")
+
+
 def test_a_report_is_utf8_whatever_the_locale(ran, monkeypatch):
     monkeypatch.setitem(ran.env, "PYTHONIOENCODING", "ascii")
     assert ran("export", "--format", "markdown").stdout.startswith("## Run 1: пик\n")
@@ -44,6 +51,7 @@ def test_mistakes_are_refused_and_leave_the_earlier_file(ran):
     ran.write("kept", "earlier")
     assert "There is no run 9" in ran("export", 9, "--format", "csv", "-o", "kept").refusal
     assert "Cannot write" in ran("export", "--format", "csv", "-o", "kept/below").refusal
+    assert "would replace" in ran("export", "--format", "csv", "-o", ".verifleet/verifleet.db").refusal
     assert "origin" in ran("export", "--format", "kcidb", "--origin", "my-fleet").refusal
     assert "junit" in ran("export", "--format", "pdf").refusal
     assert (ran.folder / "kept").read_text() == "earlier"

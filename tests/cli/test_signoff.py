@@ -42,7 +42,8 @@ def test_the_printed_command_supplies_what_is_missing_until_the_verifier_changes
     assert "only a label" in first.stdout
     (command,) = (line for line in first.stdout.splitlines() if "verifleet run" in line)
     assert project(*shlex.split(command)[1:], "--json").verdicts == {("good", "b"): "PASS"}
-    second = signoff(project, policy, "--json", subject=subject)
+    second = signoff(project, policy, "--json", "--html", "page.html", subject=subject)
+    assert "ACCEPTED" in (project.folder / "page.html").read_text()
     assert (second.status, second.json["decision"]) == (0, "ACCEPTED")
 
     project.script("good.sh", PASSES + " # edited")

@@ -8,6 +8,14 @@ from pathlib import Path
 from verifleet.errors import UsageError
 
 
+def check_distinct(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise UsageError(f"Writing {path} would replace another file of this command", "Name a new one.")
+        taken.add(os.path.realpath(path))
+
+
 def write_report(path: Path, text: str) -> None:
     """All of it or none: a write that fails leaves the earlier file as it was."""
     data = text.encode(errors="backslashreplace")

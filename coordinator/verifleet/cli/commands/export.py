@@ -14,7 +14,7 @@ from verifleet.cli.options import location_options
 from verifleet.errors import UsageError
 from verifleet.reports import exports
 from verifleet.reports.exports.sheet import DEFAULT_ORIGIN
-from verifleet.reports.files import write_report
+from verifleet.reports.files import check_distinct, write_report
 from verifleet.signoff.policy import read_waivers
 from verifleet.signoff.waivers import waived_cells
 
@@ -23,7 +23,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
 
 @click.command()
 @click.argument("run", type=int, required=False)
-@click.option("--format", required=True, type=click.Choice([*exports.SUFFIXES], case_sensitive=False))
+@click.option("--format", required=True, type=click.Choice([*exports.SUFFIXES, "html"], case_sensitive=False))
 @click.option("-o", "--output", type=_FILE, metavar="FILE", help="[default: standard output]")
 @click.option("--waivers", type=_FILE, metavar="POLICY", help="Mark the FAILs that this file waives.")
 @click.option(
@@ -34,12 +34,18 @@ def command(run: int | None, format: str, output: Path | None, waivers: Path | N
     if not re.fullmatch("[a-z0-9_]+", origin):
         raise UsageError(f"KCIDB does not take the origin {origin!r}", "Use a-z, 0-9 and _.")
     with context.open_store() as store:
+        check_distinct([output], [waivers, store.database.name])
         matrix = store.results.matrix(run)
-    waived = {}
-    if waivers:
-        hosts = {*context.load_config().hosts, *(visit.host for visit in matrix.visits)}
-        waived = waived_cells(matrix, read_waivers(waivers, hosts, matrix.run.subject), datetime.now(UTC))
-    text = exports.render(format, exports.Sheet(matrix, waived, origin))
+        waived = {}
+        if waivers:
+            hosts = {*context.load_config().hosts, *(visit.host for visit in matrix.visits)}
+            waived = waived_cells(matrix, read_waivers(waivers, hosts, matrix.run.subject), datetime.now(UTC))
+        if format == "html":
+            from verifleet.web.export import export_html
+
+            text = export_html(store, matrix.run.id, waived)
+        else:
+            text = exports.render(format, exports.Sheet(matrix, waived, origin))
     if output and str(output) != "-":
         write_report(output, text)
     else:

@@ -3,7 +3,6 @@
 It exits 0 for ACCEPTED, 1 for REJECTED and 3 for NOT_PROVEN.
 """
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from verifleet.cli.options import json_option, location_options
 from verifleet.config import Config
 from verifleet.errors import UsageError
 from verifleet.matrix import Status
-from verifleet.reports.files import write_report
+from verifleet.reports.files import check_distinct, write_report
 from verifleet.reports.signoff import wording
 from verifleet.signoff import bundle, signing
 from verifleet.signoff.decision import Decision, decide
@@ -32,10 +31,17 @@ _FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
 @click.option("--run", "run_missing", is_flag=True, help="First run the cells that are missing.")
 @click.option("--bundle", "bundle_file", type=_FILE, metavar="FILE", help="Write the evidence, for `verify`.")
 @click.option("--sign", "key", type=_FILE, metavar="KEY", help="Sign the bundle with this SSH key.")
+@click.option("--html", "html_file", type=_FILE, metavar="FILE", help="Write a page to print.")
 @json_option
 @location_options
 def command(
-    policy: Path, subject: str, run_missing: bool, bundle_file: Path | None, key: Path | None, as_json: bool
+    policy: Path,
+    subject: str,
+    run_missing: bool,
+    bundle_file: Path | None,
+    key: Path | None,
+    html_file: Path | None,
+    as_json: bool,
 ) -> Status:
     if not subject.strip():
         raise UsageError("--subject is empty", "Name the build under test.")
@@ -45,7 +51,7 @@ def command(
         signing.check_readable(key)
     config = context.load_config()
     with context.open_store(config) as store:
-        _check_distinct([bundle_file], [policy, key, config.path, store.database.name])
+        check_distinct([bundle_file, html_file], [policy, key, config.path, store.database.name])
         evidence = Evidence(store.database)
         inquiry = open_inquiry(policy, subject, config, evidence)
         decision = decide(inquiry.dossier(evidence))
@@ -55,6 +61,10 @@ def command(
         program = _program(store)
     if bundle_file:
         write_report(bundle_file, bundle.write(decision, key))
+    if html_file:
+        from verifleet.web.signoff import signoff_html
+
+        write_report(html_file, signoff_html(decision, program))
     if as_json:
         from verifleet.reports.signoff.document import decision_document
 
@@ -80,14 +90,6 @@ def _run_missing(store: Store, config: Config, decision: Decision, verifiers: Ma
     with live_progress(sum(len(chosen) for _, chosen in cells)) as progress:
         dispatch.carry_out(store, run, {target.host.name: target.host for target, _ in cells}, progress)
     store.delivery.discard_if_empty(run)
-
-
-def _check_distinct(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise UsageError(f"Writing {path} would replace another file of this command", "Name a new one.")
-        taken.add(os.path.realpath(path))
 
 
 def _program(store: Store) -> list[str]:
