@@ -22,7 +22,7 @@ lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 
 fuzz: .venv/installed
 	$(BIN)/pytest -q -m hypothesis --hypothesis-profile fuzz --timeout 0

@@ -1,10 +1,12 @@
 """Records as JSON. These keys are public: add to them, and rename none."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from verifleet.matrix import Cell, Matrix
 from verifleet.records import Attempt, Result, Visit
+from verifleet.splits import splits
 
 Document = dict[str, Any]
 
@@ -67,5 +69,6 @@ def matrix_document(matrix: Matrix) -> Document:
         "verifiers": [{"name": row.verifier, "claim": row.claim} for row in matrix.rows],
         "cells": [cell_document(cell) for cell in matrix.cells],
         "unmeasured": matrix.unmeasured,
+        "splits": [asdict(split) for split in splits(matrix)],
         "broken_promises": [{"host": host, "promise": promise} for host, promise in matrix.broken_promises],
     }
