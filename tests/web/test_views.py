@@ -33,7 +33,7 @@ def test_the_first_screen_says_what_failed_what_changed_and_what_nobody_measures
     page.goto(address)
     expect(page.locator("h1")).to_have_text("1 verifier failed on 1 host")
     expect(page.locator("#failed li")).to_contain_text(
-        ["memory.peak new it said FAIL", "swap.counts Broke: old"]
+        ["memory.peak new it said FAIL", "swap.counts Broke on old"]
     )
     changes = page.locator("#changed li")
     expect(changes).to_contain_text(["regressed memory.peak", "lost swap.counts"])

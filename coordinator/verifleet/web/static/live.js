@@ -7,8 +7,9 @@ async function refresh() {
   const response = await fetch(location.origin + location.pathname, { headers, cache: "no-store" });
   if (response.status === 304) return;
   if (!response.ok) throw new Error(response.statusText);
+  if (!document.getElementById("grid")) return location.reload();
   const next = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (![document, next].every((page) => page.getElementById("grid"))) return location.reload();
+  if (!next.getElementById("grid")) return location.reload();
   const focused = grid.table.contains(document.activeElement) && grid.namesAt(document.activeElement);
   const unfolded = (within) => [...within.querySelectorAll("details")].map((details) => details.open);
   const unfold = (within, was) => within.querySelectorAll("details").forEach((details, index) => (details.open = was[index] ?? details.open));
@@ -31,11 +32,13 @@ async function refresh() {
 }
 
 async function poll() {
+  const start = performance.now();
   if (!document.hidden) {
     const answered = await refresh().then(() => true, () => false);
     document.getElementById("offline").hidden = answered;
   }
-  setTimeout(poll, POLL_MILLISECONDS);
+  // A large run is slow to render, and the server may share its machine with the run itself.
+  setTimeout(poll, Math.max(POLL_MILLISECONDS, 3 * (performance.now() - start)));
 }
 
 setTimeout(poll, POLL_MILLISECONDS);

@@ -31,9 +31,12 @@ class Viewport {
   }
 
   // Scrolls a cell out from under the sticky headers. It may not be displayed yet, so its row and column are measured.
-  reveal(cell) {
+  reveal(cell, centred = false) {
     const view = this.main.getBoundingClientRect();
-    const shift = (start, end, least, most) => Math.min(start - least, Math.max(0, end - most));
+    const shift = (start, end, least, most) => {
+      const needed = Math.min(start - least, Math.max(0, end - most));
+      return centred && Math.abs(needed) > end - start ? (start + end - least - most) / 2 : needed;
+    };
     const row = cell.parentNode.getBoundingClientRect();
     const [corner, column] = [0, cell.cellIndex].map((index) => this.head.cells[index].getBoundingClientRect());
     this.main.scrollBy(

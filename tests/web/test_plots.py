@@ -1,0 +1,25 @@
+from tests.support.records import NOON
+from verifleet.history import Observation, timelines
+from verifleet.records import Attempt, Reading, Result, Run
+from verifleet.web.plots import BOTTOM, TOP, plots
+from verifleet_agent.verdicts import Verdict
+
+
+def plots_of(*readings, verdict=Verdict.PASS):
+    attempts = (Attempt(n, n, "v", "h", "d", Result(verdict, readings=(r,))) for n, r in enumerate(readings))
+    return plots(timelines(Observation(a, Run(a.run, "run", None, NOON, NOON), None) for a in attempts))
+
+
+def test_time_goes_right_and_larger_values_go_up():
+    (plot,) = plots_of(*(Reading("peak", value) for value in (10, 30, 20)))
+    (line,) = plot.lines
+    assert [point.y for point in line] == [BOTTOM, TOP, (BOTTOM + TOP) / 2]
+    assert line[0].x < line[1].x < line[2].x
+    assert (plot.low.value, plot.high.value) == (10, 30)
+
+
+def test_only_measured_numbers_in_one_unit_share_a_plot():
+    odd = (None, True, "7", float("nan"), float("inf"), 10**400)
+    assert plots_of(*(Reading("peak", value) for value in odd)) == []
+    assert plots_of(Reading("peak", 1), verdict=Verdict.ERROR) == []
+    assert len(plots_of(Reading("peak", 1, "bytes"), Reading("peak", 1, "pages"))) == 2
