@@ -9,7 +9,7 @@ from tests.support.browser import serving, watched_page
 from verifleet.store import open_store
 from verifleet.web.export import export_html
 
-ROWS = ["core.moves", "memory.peak", "memory.reset", "swap.counts"]
+ROWS = ["memory.peak", "memory.reset", "core.moves", "swap.counts"]
 
 
 @pytest.fixture(scope="module", params=["file", "server"])
@@ -39,8 +39,8 @@ def test_the_first_screen_says_what_failed_what_changed_and_what_nobody_measures
     expect(changes).to_contain_text(["regressed memory.peak", "lost swap.counts"])
     expect(changes).to_contain_text(["kernel.version: 6.12.1 → 6.12.2", "swap.bytes: 268435456 → 0"])
     expect(page.locator("#unmeasured a.name")).to_have_text(["memory.reset", "swap.counts"])
-    expect(page.locator("#grid .area")).to_have_text(["core", "memory", "swap"])
-    expect(page.locator("#grid .count")).to_have_text(["3/3", "2/3", "0/3", "0/3"])
+    expect(page.locator("#grid .area b")).to_have_text(["memory", "core", "swap"])
+    expect(page.locator("#grid .count")).to_have_text(["2/3", "0/3", "3/3", "0/3"])
     expect(page.locator("#grid .host")).to_contain_text(["5.10.9hybrid", "6.1.5v2·ctr", "6.12.2v2"])
     assert len(set(page.locator(".filters .mark").all_inner_texts())) == 5
 

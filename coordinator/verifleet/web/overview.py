@@ -62,12 +62,17 @@ class Overview:
 
     @cached_property
     def areas(self) -> dict[str, list[Row]]:
-        """A verifier's area is its name up to the first dot. A suite's cases stay with it."""
+        """A verifier's area is its name up to the first dot. Those with a FAIL come first."""
         areas = defaultdict(list)
         for row in self._matrix.rows:
             area, dot, _ = (self.suite_of(row) or row.verifier).partition(".")
             areas[area if dot and area else _UNNAMED_AREA].append(row)
-        return dict(sorted(areas.items(), key=lambda item: item[0] == _UNNAMED_AREA))
+
+        def place(area: str) -> tuple[bool, bool]:
+            failed = any(cell.verdict is Verdict.FAIL for row in areas[area] for cell in row.cells.values())
+            return not failed, area == _UNNAMED_AREA
+
+        return {area: areas[area] for area in sorted(areas, key=place)}
 
     @property
     def rows(self) -> list[Row]:

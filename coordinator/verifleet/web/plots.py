@@ -1,5 +1,6 @@
 """Where to draw a verifier's readings over time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from verifleet.history import Timeline
 from verifleet.records import Attempt, Reading, Run
 
 WIDTH, TOP, BOTTOM = 500, 18, 78
+_MOST_TICKS = 5
 _LARGEST = 1e300  # beyond it the arithmetic overflows
 
 
@@ -23,8 +25,7 @@ class Point:
 class Plot:
     low: Reading
     high: Reading
-    first: Run
-    last: Run
+    ticks: tuple[tuple[float, Run], ...]  # a few runs, and how far across they are
     lines: tuple[tuple[Point, ...], ...]  # one for each host
 
 
@@ -49,7 +50,9 @@ def _plot(samples: list[tuple[float, Attempt, Reading]], runs: list[Run]) -> Plo
     lines = defaultdict(list)
     for value, attempt, reading in samples:
         across = slots[attempt.run] + 0.5 + spread * ((seats[attempt.host] + 0.5) / len(seats) - 0.5)
-        up = (value - low) / (high - low) if high > low else 0.5
+        up = (value - low) / (high - low) if high > low else 1
         x, y = across * WIDTH / len(runs), BOTTOM - up * (BOTTOM - TOP)
         lines[attempt.host].append(Point(round(x, 1), round(y, 1), attempt, reading))
-    return Plot(lowest, highest, runs[0], runs[-1], tuple(map(tuple, lines.values())))
+    labelled = runs[:: -math.ceil(len(runs) / _MOST_TICKS)]
+    ticks = tuple(((slots[run.id] + 0.5) * WIDTH / len(runs), run) for run in labelled)
+    return Plot(lowest, highest, ticks, tuple(map(tuple, lines.values())))

@@ -81,7 +81,7 @@ class Grid {
 
   select(verifier, host) {
     this.selected?.removeAttribute("aria-selected");
-    this.selected = verifier && host ? this.cellAt({ verifier, host }) : null;
+    this.selected = verifier || host ? this.cellAt({ verifier, host }) : null;
     this.selected?.setAttribute("aria-selected", "true");
   }
 

@@ -48,7 +48,10 @@ async function showPanel(verifier, host) {
   panel.hidden = !wanted;
   panel.scrollTop = 0;
   if (!wanted) return (opener?.isConnected && opener !== document.body ? opener : byId("main")).focus({ preventScroll: true });
-  if (grid.selected && !grid.selected.closest("[hidden]")) grid.viewport.reveal(grid.selected, true);
+  // Somebody who is working through the summary keeps it in sight.
+  if (grid.selected && !grid.selected.closest("[hidden]") && !byId("summary").contains(opener)) {
+    grid.viewport.reveal(grid.selected, true);
+  }
   if (!following) panel.focus();
 }
 
