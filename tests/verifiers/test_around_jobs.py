@@ -1,6 +1,7 @@
 """Scratch cgroups, leftovers and the kernel's health, in a guest."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support.kit import kit_verifier
 
 pytestmark = pytest.mark.lab
 
+DOCS = Path(__file__).parents[2] / "docs"
 PEAK = "memory.peak-survives-child"
 WHERE = kit_verifier("trial.record('path', trial.scratch.path); trial.expect(True, '')", scratch=True)
 IN_SCRATCH = {"protocol": "exit", "env": {"S": "{scratch}"}}
@@ -91,3 +93,14 @@ def test_a_stranger_measures_with_a_packed_file_and_plain_python(project, guest)
     assert (cell["verdict"], cell["imported"]) == ("PASS", True)
     assert cell["readings"] == json.loads(printed)["readings"]
     assert_nothing_remains(guest)
+
+
+def test_the_examples_in_the_docs_work_as_they_are_printed(project, guest):
+    def example(page, language):
+        return (DOCS / page).read_text().partition(f"```{language}\n")[2].partition("```")[0]
+
+    kit = project.write("kit.py", example("writing-verifiers.md", "python"))
+    script = project.write("script.sh", example("suites.md", "sh"))
+    project.configure({"g": as_host(guest)})
+    assert list(project("run", kit, script, "--json").verdicts.values()) == ["PASS", "PASS"]
+    assert project("audit", kit).status == 0
