@@ -63,6 +63,7 @@ def checksum(archive: bytes) -> bytes:
 
 def _is_whole(bundle: str) -> bool:
     try:
+        os.utime(bundle)  # in use, so not to be pruned
         with open(bundle, "rb") as file:
             archive = file.read()
     except OSError:

@@ -68,6 +68,14 @@ def identify(pid: int) -> Identity | None:
     return Identity(boot_id(), pid, stat.start) if stat else None
 
 
+def lineage() -> list[int]:
+    """This process and its ancestors."""
+    pids = [os.getpid()]
+    while (stat := read_stat(pids[-1])) and stat.parent not in (0, *pids):
+        pids.append(stat.parent)
+    return pids
+
+
 def set_subreaper(enabled: bool) -> None:
     """Orphans below a subreaper become its children, so that `setsid` or a double fork hides nothing."""
     import ctypes
@@ -110,7 +118,8 @@ def kill_descendants() -> list[str]:
 
 def kill_tree(root: Identity) -> None:
     """Ends a process that an earlier agent started, with whatever still descends from it."""
-    if not root.alive:
+    ours = set(lineage())
+    if not root.alive or root.pid in ours:
         return
     family = {root.pid}
     size = 0
@@ -119,7 +128,7 @@ def kill_tree(root: Identity) -> None:
         for pid in family:
             with suppress(OSError):
                 os.kill(pid, signal.SIGSTOP)  # so that it cannot fork behind the scan
-        family |= {p.pid for p in all_processes() if p.parent in family or p.group == root.pid}
+        family |= {p.pid for p in all_processes() if p.parent in family or p.group == root.pid} - ours
     for pid in family:
         with suppress(OSError):
             os.kill(pid, signal.SIGKILL)

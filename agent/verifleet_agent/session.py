@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import os
+import signal
 import time
+from contextlib import suppress
 from typing import Any, NoReturn
 
-from verifleet_agent import messages
+from verifleet_agent import messages, recovery
 from verifleet_agent.channel import Channel
 from verifleet_agent.facts.collect import collect
 from verifleet_agent.facts.interpret import interpret
 from verifleet_agent.journal import Journal, Ledger
-from verifleet_agent.messages import Batch, Hello, ProbeRequest, encode
-from verifleet_agent.recovery import recover
+from verifleet_agent.messages import Batch, Ending, Hello, Outcome, ProbeRequest, encode
 from verifleet_agent.runner import Runner
 from verifleet_agent.scratch import Scratchpad
 from verifleet_agent.supervisor import Supervisor
+
+# Passes Ctrl-C on to the agent that runs the batch, which obeys only if it has no coordinator of its own.
+# By default this signal is ignored, so verifiers need no other disposition for it.
+_CANCEL_IF_ORPHANED = signal.SIGURG
+_FORGOTTEN = "the host has already handed over its result, to another copy of the database"
+_WITHDRAWN = "its code has changed since the run was planned"
 
 
 def serve(state_dir: str) -> NoReturn:
@@ -46,26 +53,31 @@ class Session:
         os.makedirs(self._work_dir, 0o700, exist_ok=True)
         self._ledgers: dict[str, Ledger] = {}
         self._prepared = False
+        signal.signal(_CANCEL_IF_ORPHANED, lambda *_: supervisor.cancel() if channel.dropped else None)
 
     def serve(self) -> None:
-        try:
-            for kind, body in iter(self._channel.receive, None):
-                self._handle(kind, body)
-                if self._supervisor.cancelled:
-                    break
-        finally:
-            for ledger in self._ledgers.values():
-                ledger.close()
+        for kind, body in iter(self._channel.receive, None):
+            self._handle(kind, body)
+            if self._supervisor.cancelled:
+                break
 
     def _handle(self, kind: str, body: Any) -> None:
         if kind == "probe":
             self._probe(messages.read_probe_request(body))
-        elif kind == "run":
+        elif kind in ("run", "withdraw"):
             batch = messages.read_batch(body)
-            self._run(batch)
+            self._prepare()
+            ledger = self._take_over(batch.id)
+            if ledger:
+                # Released at once, so that an agent whose link hangs half open keeps nobody waiting.
+                try:
+                    self._run(batch, ledger, withdraw=kind == "withdraw")
+                finally:
+                    ledger.release()
             self._channel.send(encode("done", batch.id))
-        elif kind == "confirm" and body in self._ledgers:
+        elif kind == "confirm" and body in self._ledgers and self._ledgers[body].try_lock():
             self._ledgers[body].confirm()
+            self._ledgers.pop(body).close()
 
     def _probe(self, request: ProbeRequest) -> None:
         snapshot = collect("/", request.settings.cgroup_parent, request.programs)
@@ -74,18 +86,30 @@ class Session:
         self._runner = Runner(self._supervisor, self._scratchpad, facts, self._work_dir)
         self._channel.send(encode("hello", Hello(self._journal.id, facts)))
 
-    def _run(self, batch: Batch) -> None:
-        ledger = self._take_over(batch.id)
-        if ledger is None or ledger.confirmed:
-            return
-        ledger.accept(batch)
+    def _prepare(self) -> None:
+        """Not until the first batch, because a probe changes nothing on the host."""
         if not self._prepared:
+            recovery.sweep(self._journal)
+            recovery.prune(self._journal)
             self._scratchpad.prepare()
             self._prepared = True
+
+    def _run(self, batch: Batch, ledger: Ledger, *, withdraw: bool) -> None:
+        if ledger.confirmed:
+            for job in batch.jobs:
+                forgotten = Outcome(job.attempt, batch.probe, Ending.INTERRUPTED, detail=_FORGOTTEN)
+                self._channel.send(encode("result", forgotten))
+            return
+        ledger.accept(batch)
+        recovery.recover(ledger)
         for job in batch.jobs:
             result = ledger.entries[job.attempt].result
             if result is None and not self._stopping():
-                outcome = self._runner.run(job, ledger)
+                outcome = (
+                    Outcome(job.attempt, batch.probe, Ending.NOT_LAUNCHED, detail=_WITHDRAWN)
+                    if withdraw
+                    else self._runner.run(job, ledger)
+                )
                 result = ledger.note_result(outcome) if outcome else None
             if result:
                 self._channel.send(result)
@@ -93,15 +117,17 @@ class Session:
     def _take_over(self, batch: str) -> Ledger | None:
         """Waits while an earlier agent, whose link has dropped, finishes the job that it was running."""
         if batch not in self._ledgers:
-            ledger = self._journal.open(batch)
-            while not ledger.try_lock():
-                if self._stopping():
-                    ledger.close()
-                    return None
-                time.sleep(0.05)
-            recover(ledger)
-            self._ledgers[batch] = ledger
-        return self._ledgers[batch]
+            self._ledgers[batch] = self._journal.open(batch)
+        ledger = self._ledgers[batch]
+        while not ledger.try_lock():
+            if self._stopping():
+                holder = ledger.holder() if self._supervisor.cancelled else None
+                if holder and holder.alive:
+                    with suppress(OSError):
+                        os.kill(holder.pid, _CANCEL_IF_ORPHANED)
+                return None
+            time.sleep(0.05)
+        return ledger
 
     def _stopping(self) -> bool:
         return self._supervisor.cancelled or self._channel.dropped

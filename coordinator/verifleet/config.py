@@ -1,10 +1,11 @@
 """The configuration file."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verifleet import inputs
 from verifleet.errors import UsageError, suggestion
@@ -12,11 +13,15 @@ from verifleet.inventory import CONNECT_SECONDS, Address, Host
 from verifleet.lab import spec
 from verifleet_agent.messages import Settings
 
+if TYPE_CHECKING:
+    from verifleet_agent.worker.broker import Broker
+
 DEFAULT_NAME = "verifleet.toml"
 
 _SSH_KEYS = ("address", "identity_file", "known_hosts")
 # The keys that only one transport takes.
-_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": _SSH_KEYS, "lab": spec.KEYS}
+_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": _SSH_KEYS, "celery": (), "lab": spec.KEYS}
+_TABLES = ("hosts", "verifiers", "nightly")
 
 
 @dataclass(frozen=True)
@@ -58,22 +63,82 @@ class _HostTable:
     known_hosts: str | None = None
 
 
+_HOST_KEYS = (*(key.name for key in fields(_HostTable)), *spec.KEYS)
+
+
+@dataclass(frozen=True)
+class _TopKeys:
+    broker: str | None = field(default=None, repr=False)
+    ansible_inventory: str | None = None
+
+
+class _LazyHosts(Mapping[str, Host]):
+    """Ansible takes a second to list its hosts, and most commands need none."""
+
+    def __init__(self, read: Callable[[], dict[str, Host]]) -> None:
+        self._read = read
+
+    @cached_property
+    def _hosts(self) -> dict[str, Host]:
+        return self._read()
+
+    def __getitem__(self, name: str) -> Host:
+        return self._hosts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._hosts)
+
+    def __len__(self) -> int:
+        return len(self._hosts)
+
+
 def load(path: Path | None) -> Config:
     """With no path, `./verifleet.toml` if there is one."""
     if path is None and not os.path.lexists(DEFAULT_NAME):
         return Config()
     path = path or Path(DEFAULT_NAME)
     document = inputs.read_toml(path)
-    inputs.check_keys(document, ("hosts", "verifiers", "nightly"), str(path))
-    tables = {key: inputs.as_table(value, f"{path}: {key}") for key, value in document.items()}
+    inputs.check_keys(document, (*_TABLES, *(key.name for key in fields(_TopKeys))), str(path))
+    tables = {key: inputs.as_table(document.pop(key), f"{path}: {key}") for key in _TABLES if key in document}
+    top = inputs.typed(document, _TopKeys, str(path))
     config = Config(path, {}, tables.get("verifiers", {}), tables.get("nightly", {}))
+    read = partial(_all_hosts, config, top, tables.get("hosts", {}))
+    return replace(config, hosts=_LazyHosts(read) if top.ansible_inventory else read())
+
+
+def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[str, Host]:
+    """A table named after one of the inventory's hosts overrides its keys."""
+    listed: dict[str, dict[str, Any]] = {}
+    if inventory := _path(config, top.ansible_inventory):
+        from verifleet import ansible_inventory
+
+        listed = ansible_inventory.read(inventory, _HOST_KEYS)
     hosts: dict[str, Host] = {}
-    for name, table in tables.get("hosts", {}).items():
-        where = f"{path}: [hosts.{name}]"
-        for host in _hosts(inputs.checked_name(name, "host"), inputs.as_table(table, where), config, where):
-            if hosts.setdefault(host.name, host) is not host:
+    for name in {**listed, **written}:
+        where = f"{config.path}: [hosts.{name}]" if name in written else f"{inventory}: {name}"
+        table = inputs.as_table(written.get(name, {}), where)
+        inherited = listed.get(name, {})
+        if table.get("transport", inherited.get("transport")) != inherited.get("transport"):
+            inherited = {key: value for key, value in inherited.items() if key not in _SSH_KEYS}
+        for host in _hosts(inputs.checked_name(name, "host"), {**inherited, **table}, config, where):
+            if host.name in hosts:
                 raise UsageError(f"{where}: two hosts are named {host.name!r}", "Rename one of them.")
-    return replace(config, hosts=hosts)
+            hosts[host.name] = (
+                replace(host, broker=_broker(config, top)) if host.transport == "celery" else host
+            )
+    return hosts
+
+
+def _broker(config: Config, top: _TopKeys) -> "Broker | None":
+    from verifleet_agent.worker.broker import Broker, BrokerError
+
+    override = os.environ.get("VERIFLEET_BROKER")
+    url = override or top.broker
+    try:
+        return Broker.parse(url, "" if override else str(config.folder)) if url else None
+    except BrokerError as error:
+        cause, next_step = error.args
+        raise UsageError(f"{'VERIFLEET_BROKER' if override else config.path}: {cause}", next_step) from None
 
 
 def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iterator[Host]:
@@ -118,7 +183,12 @@ def _check_host_keys(name: str, table: dict[str, Any], where: str) -> None:
             f"{where}: TOML reads the dot in {name}.{dotted} as a table inside a table",
             f'Quote the name, as in [hosts."{name}.{dotted}"].',
         )
-    inputs.check_keys(table, (*(f.name for f in fields(_HostTable)), *spec.KEYS), where)
+    for misplaced in fields(_TopKeys):
+        if misplaced.name in table:
+            raise UsageError(
+                f"{where}: {misplaced.name} is for the whole file", "Move it above the first table."
+            )
+    inputs.check_keys(table, _HOST_KEYS, where)
     transport = str(table.get("transport", ""))
     if transport not in _TRANSPORTS:
         problem = f"unknown transport {transport!r}" if transport else "transport is missing"

@@ -1,8 +1,9 @@
 """Sends a run's unanswered attempts to their hosts, and commits each answer as it arrives."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 from threading import Event
 
 from verifleet import probing, protocols
@@ -15,7 +16,7 @@ from verifleet.store import Store
 from verifleet.store.delivery import Answer, Errand, Pending
 from verifleet.verifier import Verifier
 from verifleet_agent.conditions import parse_all
-from verifleet_agent.messages import Batch, Job, Outcome
+from verifleet_agent.messages import Batch, Ending, Job, Outcome
 from verifleet_agent.verdicts import Verdict
 
 # Hears the verdicts of one host's attempts as they become known; None for one that is dropped from the run.
@@ -55,11 +56,16 @@ def carry_out(
     progress: Progress | None = None,
     *,
     control: bool = False,
+    built_ins: Mapping[str, Verifier] | None = None,
 ) -> None:
-    """Safe to repeat: only unanswered attempts are sent, and the hosts' journals start none twice."""
+    """Safe to repeat: only unanswered attempts are sent, and the hosts' journals start none twice.
+
+    Give today's `built_ins` for a run that another release may have planned.
+    """
 
     def visit(errand: Errand, stop: Event) -> None:
-        _Courier(store, errand, hosts[errand.host], progress or (lambda *_: None), stop, control).deliver()
+        tell = progress or (lambda *_: None)
+        _Courier(store, errand, hosts[errand.host], tell, stop, control, built_ins).deliver()
 
     try:
         for_each([errand for errand in store.delivery.errands(run) if errand.host in hosts], visit)
@@ -79,6 +85,7 @@ class _Courier:
     progress: Progress
     stop: Event
     control: bool
+    built_ins: Mapping[str, Verifier] | None
 
     def __post_init__(self) -> None:
         self._pending = {attempt.id: attempt for attempt in self.errand.pending}
@@ -100,7 +107,8 @@ class _Courier:
     def _visit(self) -> bool:
         """One connection. True if the host died under a job, and a fresh one should get the rest."""
         with open_agent(self.host, self.stop) as agent:
-            asked = {need for attempt in self._pending.values() for need in attempt.verifier.program.needs}
+            due = [self._today(attempt.verifier) for attempt in self._pending.values()]
+            asked = {need for verifier in filter(None, due) for need in verifier.program.needs}
             hello = agent.probe(
                 probing.programs_in(parse_all({*asked, *self.errand.only_if, *self.host.promises}))
             )
@@ -113,18 +121,39 @@ class _Courier:
             probe = self.store.delivery.record_probe(self.host.name, hello.facts, warnings, self.errand.run)
             self._probes.add(probe)
             self._write_off_lost(hello.journal, retry=agent.link.replaceable)
-            for batch, grouped in groupby(list(self._pending.values()), key=lambda attempt: attempt.batch):
-                attempts = list(grouped)
+            outdated = [a for a in self._pending.values() if self._is_outdated(a.verifier)]
+            for batch, attempts in _by_batch(outdated).items():
+                if not self._send(agent, batch, attempts, probe, hello.journal, withdraw=True):
+                    return True
+            current = [a for a in self._pending.values() if not self._is_outdated(a.verifier)]
+            for batch, attempts in _by_batch(current).items():
                 for chunk in [[a] for a in attempts] if agent.link.replaceable else [attempts]:
                     if self.stop.is_set():
                         return False
                     if not self._send(agent, batch, chunk, probe, hello.journal):
                         return True
-                if not any(attempt.batch == batch for attempt in self._pending.values()):
-                    agent.confirm(batch)
         return False
 
-    def _send(self, agent: Agent, batch: str, attempts: list[Pending], probe: int, journal: str) -> bool:
+    def _today(self, verifier: Verifier) -> Verifier | None:
+        """A script is stored with its run, but a built-in's code goes out with the agent, as it is now."""
+        if self.built_ins is None or not verifier.program.module:
+            return verifier
+        return self.built_ins.get(verifier.name)
+
+    def _is_outdated(self, verifier: Verifier) -> bool:
+        today = self._today(verifier)
+        return today is None or today.digest != verifier.digest
+
+    def _send(
+        self,
+        agent: Agent,
+        batch: str,
+        attempts: list[Pending],
+        probe: int,
+        journal: str,
+        *,
+        withdraw: bool = False,
+    ) -> bool:
         """False if the host died under the job."""
         claimed = self.store.delivery.mark_sent([attempt.id for attempt in attempts], journal)
         for attempt in attempts:
@@ -134,10 +163,13 @@ class _Courier:
                 del self._pending[attempt.id]
         jobs = [Job(a.id, a.verifier.program, self.control) for a in attempts if a.id in claimed]
         try:
-            for outcomes in agent.run(Batch(batch, probe, jobs)):
-                self._settle(
-                    [self._answer(o) for o in outcomes if o.attempt in claimed & self._pending.keys()]
-                )
+            for outcomes in agent.run(Batch(batch, probe, jobs), withdraw=withdraw):
+                # A host can answer only for what was just sent to it.
+                owed = {o.attempt: o for o in outcomes if o.attempt in claimed and o.attempt in self._pending}
+                unrun = [self._pending[i] for i, o in owed.items() if o.ending is Ending.NOT_LAUNCHED]
+                self._settle(map(self._answer, owed.values()))
+                if withdraw:
+                    self._plan_again(unrun)
         except Unreachable:
             death = agent.link.post_mortem()
             if death is None or self.stop.is_set():
@@ -148,6 +180,9 @@ class _Courier:
                 Answer(i, crashed, Output(stderr=console), probe) for i in claimed if i in self._pending
             )
             return False
+        if not any(attempt.batch == batch for attempt in self._pending.values()):
+            with suppress(Unreachable):  # the host then keeps results that are safe here anyway
+                agent.confirm(batch)
         return True
 
     def _answer(self, outcome: Outcome) -> Answer:
@@ -166,11 +201,13 @@ class _Courier:
         lost = [attempt for attempt in self._pending.values() if attempt.journal not in (None, journal)]
         reason = "interrupted: the host has lost the journal that would say whether it ran"
         self._settle(Answer(attempt.id, Judgement(Result(Verdict.ERROR, reason))) for attempt in lost)
-        if lost and retry:
-            again = self.store.delivery.add_attempts(
-                self.errand.run, self.host.name, [a.verifier for a in lost]
-            )
-            self._pending.update({attempt.id: attempt for attempt in again})
+        if retry:
+            self._plan_again(lost)
+
+    def _plan_again(self, attempts: Iterable[Pending]) -> None:
+        after = {attempt.id: today for attempt in attempts if (today := self._today(attempt.verifier))}
+        again = self.store.delivery.follow_up(self.errand.run, self.host.name, after)
+        self._pending.update({attempt.id: attempt for attempt in again})
 
     def _settle(self, answers: Iterable[Answer]) -> None:
         unique = {answer.attempt: answer for answer in answers}
@@ -192,3 +229,10 @@ class _Courier:
             remedy = _RESUME if was_sent or not problem.next_step else problem.next_step
             self.store.delivery.explain(attempts, reason, remedy)
         self.progress(self.host.name, [Verdict.UNREACHABLE] * len(self._pending))
+
+
+def _by_batch(attempts: Iterable[Pending]) -> dict[str, list[Pending]]:
+    batches = defaultdict(list)
+    for attempt in attempts:
+        batches[attempt.batch].append(attempt)
+    return batches

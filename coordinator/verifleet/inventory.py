@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from verifleet.errors import UsageError, suggestion
 from verifleet.inputs import parse_conditions
@@ -12,6 +13,9 @@ from verifleet.lab.spec import GuestSpec
 from verifleet_agent.conditions import Condition, all_hold
 from verifleet_agent.facts.names import FACTS, Facts, lookup
 from verifleet_agent.messages import Settings
+
+if TYPE_CHECKING:
+    from verifleet_agent.worker.broker import Broker
 
 CONNECT_SECONDS = 10.0
 
@@ -54,6 +58,7 @@ class Host:
     identity_file: Path | None = None
     known_hosts: Path | None = None
     guest: GuestSpec | None = None
+    broker: "Broker | None" = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,15 @@ def find_host(hosts: Mapping[str, Host], name: str) -> Host | None:
     return None
 
 
+def broker_of(host: Host) -> "Broker":
+    if not host.broker:
+        raise UsageError(
+            f"The Celery host {host.name} has no broker",
+            "Set broker at the top of the configuration, or VERIFLEET_BROKER.",
+        )
+    return host.broker
+
+
 def select(hosts: Mapping[str, Host], on: Sequence[str]) -> list[Target]:
     """The hosts for repeated `--on` options, in the configuration's order. All of them if there is none."""
     if not hosts and not any(find_host(hosts, text) for text in on):
@@ -129,6 +143,9 @@ def select(hosts: Mapping[str, Host], on: Sequence[str]) -> list[Target]:
             raise UsageError(f"--on {text!r} matches no host", _hint(selector, hosts))
         for host in admitted:
             only_if.setdefault(host.name, []).append(", ".join(map(str, selector.conditions)))
+    for name in only_if:
+        if known[name].transport == "celery":
+            broker_of(known[name])
     return [
         Target(host, () if "" in only_if[name] else tuple(only_if[name]))
         for name, host in known.items()

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 
 import msgspec
@@ -91,27 +91,33 @@ class Agent:
             self._next()
         except Unreachable as error:
             raise self._why_no_start() or error from None
-        call = f"\nstart({bundle.digest()[:32]!r}, {self._host.state_dir!r})\n"
+        state_dir = self._host.state_dir or self.link.state_dir
+        call = f"\nstart({bundle.digest()[:32]!r}, {state_dir!r})\n"
         self._send_sized(bundle.sources()["verifleet_agent/boot.py"] + call.encode())
         answer = self._next().boot
         if answer == boot.SEND:
             self._send_sized(bundle.archive())
         elif answer != boot.CACHED:
-            where = self._host.state_dir or "its home or a temporary folder"
+            where = state_dir or "its home or a temporary folder"
             reason = f"the login has no private, writable folder in {where} for the agent's journal"
             raise HostBlocked(
                 Obstacle(Cause.READ_ONLY, reason, "Set state_dir to a folder that only it can write")
             )
 
     def probe(self, programs: list[str]) -> Hello:
-        self._send("probe", ProbeRequest(self._host.settings, programs))
+        settings = self._host.settings
+        parent = settings.cgroup_parent or self.link.cgroup_parent
+        self._send("probe", ProbeRequest(replace(settings, cgroup_parent=parent), programs))
         while not (hello := self._next().hello):
             pass
         return hello
 
-    def run(self, batch: Batch) -> Iterator[list[Outcome]]:
-        """Results in the groups in which they arrive. Once `stop` is set, the batch is cancelled."""
-        self._send("run", batch)
+    def run(self, batch: Batch, *, withdraw: bool = False) -> Iterator[list[Outcome]]:
+        """Results in the groups in which they arrive. Once `stop` is set, the batch is cancelled.
+
+        With `withdraw`, only finished jobs are collected, and the others will never start.
+        """
+        self._send("withdraw" if withdraw else "run", batch)
         cancelled = False
         while True:
             if self._stop.is_set() and not cancelled:
@@ -165,7 +171,7 @@ class Agent:
                 self._heard = time.monotonic()
         if rest and self._partial.startswith(MARK):  # a long message on a slow link
             self._heard = time.monotonic()
-        if time.monotonic() - self._heard > self._patience:
+        if time.monotonic() - max(self._heard, self.link.excused) > self._patience:
             raise Unreachable(f"the host was silent for {self._patience:g} s")
 
     def _why_no_start(self) -> HostBlocked | None:

@@ -1,8 +1,18 @@
+from contextlib import ExitStack
+
 import pytest
 
+from tests.support.redis import running_redis
+from tests.support.worker import running_worker
 
-@pytest.fixture(scope="module", params=["local", "ssh"])
-def reach(request):
+
+@pytest.fixture(scope="module", params=["local", "ssh", "celery"])
+def reach(request, tmp_path_factory):
     """For each transport, a function that configures a project with the one host `h`."""
-    table = request.getfixturevalue("sshd").host() if request.param == "ssh" else {"transport": "local"}
-    return lambda project, **more: project.configure({"h": {**table, **more}})
+    table = request.getfixturevalue("sshd").host() if request.param == "ssh" else {"transport": request.param}
+    top = {}
+    with ExitStack() as stack:
+        if request.param == "celery":
+            top["broker"] = stack.enter_context(running_redis(tmp_path_factory.mktemp("redis"))).url
+            stack.enter_context(running_worker(tmp_path_factory.mktemp("worker"), "h", top["broker"]))
+        yield lambda project, **more: project.configure({"h": {**table, **more}}, **top)

@@ -34,7 +34,7 @@ class Database:
         self.name = self._url.database if self.is_sqlite else self._url.set(query={}).render_as_string()
         self._one_writer = threading.Lock()
         try:
-            self._engine = sa.create_engine(self._url, hide_parameters=True)
+            self._engine = sa.create_engine(self._url, hide_parameters=True, pool_pre_ping=not self.is_sqlite)
         except (ImportError, ArgumentError) as error:
             raise StoreError(
                 f"No driver for the database {self.name}: {error}",
@@ -136,11 +136,17 @@ def _parse(url: str) -> sa.URL:
         parsed = sa.make_url(url)
     except (ArgumentError, ValueError):
         raise StoreError("The database URL cannot be read", examples) from None  # it may hold a password
+    if "@" in (parsed.host or ""):  # the rest of a password, which messages would show
+        raise StoreError("The database URL has more than one @", "Write an @ in the password as %40.")
+    if parsed.drivername in ("postgres", "postgresql"):
+        parsed = parsed.set(drivername="postgresql+psycopg")
+    if parsed.get_backend_name() == "postgresql" and "connect_timeout" not in parsed.query:
+        parsed = parsed.update_query_dict({"connect_timeout": str(_BUSY_SECONDS)})
     if parsed.get_backend_name() not in ("sqlite", "postgresql"):
         raise StoreError(f"{parsed.get_backend_name()} databases are not supported", examples)
     if parsed.get_backend_name() == "sqlite" and parsed.database in (None, "", ":memory:"):
         raise StoreError("A database in memory would lose every result", examples)
-    return parsed.set(drivername="postgresql+psycopg") if parsed.drivername == "postgresql" else parsed
+    return parsed
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:

@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
@@ -15,7 +15,7 @@ from verifleet.inventory import Target
 from verifleet.records import Judgement, Output, Result
 from verifleet.store import rows
 from verifleet.store.database import Database
-from verifleet.store.tables import attempts, outputs, probes, runs, verifiers, visits
+from verifleet.store.tables import UNSETTLED, attempts, outputs, probes, runs, verifiers, visits
 from verifleet.verifier import Verifier
 from verifleet_agent.facts.names import Facts
 from verifleet_agent.verdicts import Verdict
@@ -93,12 +93,18 @@ class Delivery:
 
     def add_attempts(self, run: int, host: str, chosen: Sequence[Verifier]) -> list[Pending]:
         """New attempts at some cells of a host that is already in the run."""
-        planned = _planned(run, host, chosen, imported=False)
         with self._database.writing() as connection:
-            self._remember(connection, chosen)
-            insert = attempts.insert().returning(attempts.c.id, sort_by_parameter_order=True)
-            ids = connection.scalars(insert, planned).all()
-        return [Pending(id, verifier, planned[0]["batch"]) for id, verifier in zip(ids, chosen, strict=True)]
+            return self._add(connection, run, host, chosen)
+
+    def follow_up(self, run: int, host: str, after: Mapping[int, Verifier]) -> list[Pending]:
+        """A new attempt after each of these, unless another coordinator has already added one."""
+        if not after:
+            return []
+        latest = sa.select(sa.func.max(attempts.c.id)).filter_by(run_id=run, host=host)
+        with self._database.writing() as connection:
+            connection.execute(visits.select().filter_by(run_id=run, host=host).with_for_update())
+            last = set(connection.scalars(latest.group_by(attempts.c.verifier)))
+            return self._add(connection, run, host, [after[id] for id in after if id in last])
 
     def errands(self, run: int) -> list[Errand]:
         pending, seen = defaultdict(list), defaultdict(list)
@@ -124,6 +130,13 @@ class Delivery:
                 if pending[row.host]
             ]
 
+    def unfinished(self, before: int) -> int | None:
+        """The latest earlier run that has an attempt with no answer."""
+        query = sa.select(sa.func.max(attempts.c.run_id)).where(UNSETTLED, attempts.c.run_id < before)
+        with self._database.reading() as connection:
+            run: int | None = connection.scalar(query)
+        return run
+
     def record_probe(
         self, host: str, facts: Facts, warnings: Sequence[str] = (), run: int | None = None
     ) -> int:
@@ -138,29 +151,27 @@ class Delivery:
     def mark_sent(self, ids: Sequence[int], journal: str) -> set[int]:
         """Ties attempts to one journal for good. Returns those that may be sent to it."""
         free = attempts.c.journal.is_(None) | (attempts.c.journal == journal)
-        claim = attempts.update().where(_UNSETTLED, free).values(journal=journal).returning(attempts.c.id)
+        claim = attempts.update().where(free).values(journal=journal).returning(attempts.c.id)
         with self._database.writing() as connection:
-            return {
-                id for part in _parts(ids) for id in connection.scalars(claim.where(attempts.c.id.in_(part)))
-            }
+            return {id for part in _parts(sorted(ids)) for id in connection.scalars(claim.where(_open(part)))}
 
     def settle(self, answers: Iterable[Answer]) -> None:
         """Returns once they are committed. Threads that come together share one commit."""
         self._waiting.extend(list(answers))
         with self._committing:
-            together = self._waiting[:]
+            together = sorted(self._waiting[:], key=lambda answer: answer.attempt)
             if together:
                 with self._database.writing() as connection:
                     for part in _parts(together):
-                        _settle(connection, {answer.attempt: answer for answer in part})
+                        _settle(connection, {answer.attempt: answer for answer in reversed(part)})
                 del self._waiting[: len(together)]
 
     def explain(self, ids: Sequence[int], reason: str, remedy: str) -> None:
         """Says why attempts are still UNREACHABLE."""
-        update = attempts.update().where(_UNSETTLED).values(reason=reason, remedy=remedy)
+        update = attempts.update().values(reason=reason, remedy=remedy)
         for part in _parts(ids):
             with self._database.writing() as connection:
-                connection.execute(update.where(attempts.c.id.in_(part)))
+                connection.execute(update.where(_open(part)))
 
     def drop(self, errand: Errand) -> None:
         """Takes out a host whose facts turned out not to be the ones asked for."""
@@ -177,6 +188,17 @@ class Delivery:
         with self._database.writing() as connection:
             connection.execute(runs.update().filter_by(id=run).values(finished_at=datetime.now(UTC)))
 
+    def _add(
+        self, connection: sa.Connection, run: int, host: str, chosen: Sequence[Verifier]
+    ) -> list[Pending]:
+        if not chosen:
+            return []
+        self._remember(connection, chosen)
+        planned = _planned(run, host, chosen, imported=False)
+        insert = attempts.insert().returning(attempts.c.id, sort_by_parameter_order=True)
+        ids = connection.scalars(insert, planned).all()
+        return [Pending(id, verifier, planned[0]["batch"]) for id, verifier in zip(ids, chosen, strict=True)]
+
     def _remember(self, connection: sa.Connection, chosen: Iterable[Verifier]) -> None:
         if self._database.is_sqlite:
             from sqlalchemy.dialects.sqlite import insert
@@ -191,6 +213,12 @@ def _planned(run: int, host: str, chosen: Sequence[Verifier], imported: bool) ->
     shared = {"run_id": run, "host": host, "batch": secrets.token_hex(16), "imported": imported}
     shared.update(rows.result_columns(_PLANNED))
     return [{**shared, "verifier": verifier.name, "digest": verifier.digest} for verifier in chosen]
+
+
+def _open(ids: Sequence[int]) -> sa.ColumnElement[bool]:
+    """The unsettled ones. Every writer locks attempts in the order of their ids, so that none deadlock."""
+    locked = sa.select(attempts.c.id).where(attempts.c.id.in_(ids), _UNSETTLED).order_by(attempts.c.id)
+    return attempts.c.id.in_(locked.with_for_update().correlate(None))
 
 
 def _settle(connection: sa.Connection, answers: dict[int, Answer]) -> None:

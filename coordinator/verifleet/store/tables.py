@@ -18,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 
@@ -45,6 +46,8 @@ class AnyText(TypeDecorator[str]):
 
 
 Id = BigInteger().with_variant(Integer, "sqlite")
+# As text, because a database uses a partial index only for a condition that has no parameter.
+UNSETTLED = text("verdict = 'UNREACHABLE'")
 
 metadata = MetaData(
     naming_convention={
@@ -88,6 +91,7 @@ visits = Table(
     Column("promises", JSON, nullable=False),
     Column("only_if", JSON, nullable=False),
     Column("probe_id", ForeignKey("probes.id")),
+    Index("ix_visits_host", "host", "run_id"),
 )
 
 # Each version of each verifier, with all that `resume` needs to send it again.
@@ -125,6 +129,8 @@ attempts = Table(
     Column("exit_status", Integer),
     Index("ix_attempts_run", "run_id"),
     Index("ix_attempts_cell", "verifier", "host", "verdict", "id"),
+    Index("ix_attempts_version", "verifier", "digest", "host", "verdict", "id"),
+    Index("ix_attempts_unsettled", "run_id", sqlite_where=UNSETTLED, postgresql_where=UNSETTLED),
 )
 
 outputs = Table(

@@ -13,6 +13,11 @@ class Link(ABC):
     patience: float = SILENCE_SECONDS
     # The host is ours to throw away. It gets one job at a time, so that a crash has one suspect.
     replaceable: bool = False
+    # The last moment, by `time.monotonic`, at which silence was not the agent's doing.
+    excused: float = 0.0
+    # What the far end offers, for a host whose configuration does not say.
+    state_dir: str | None = None
+    cgroup_parent: str | None = None
 
     _complaints = b""
 

@@ -12,6 +12,9 @@ from verifleet.errors import Unreachable
 from verifleet.inventory import Host
 from verifleet.transports.link import Link
 
+# These may hold passwords, and whatever a verifier prints is stored.
+_SECRETS = ("VERIFLEET_BROKER", "VERIFLEET_DB")
+
 
 class ProcessLink(Link):
     def __init__(self, command: Sequence[str]) -> None:
@@ -22,6 +25,7 @@ class ProcessLink(Link):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                env={name: value for name, value in os.environ.items() if name not in _SECRETS},
                 start_new_session=True,
             )
         except OSError as error:

@@ -1,0 +1,2 @@
+---
+verifleet_account_name: "{{ verifleet_user | default('verifleet') }}"

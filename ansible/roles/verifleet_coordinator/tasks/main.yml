@@ -1,0 +1,64 @@
+---
+- name: Install Redis and the SSH client
+  ansible.builtin.package:
+    name: [redis-server, openssh-client]
+
+- name: Create the coordinator's account
+  ansible.builtin.user:
+    name: "{{ verifleet_coordinator_user }}"
+    system: true
+    home: /var/lib/verifleet
+
+- name: Create its private folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    owner: "{{ verifleet_coordinator_user }}"
+    mode: "0700"
+  loop: [/etc/verifleet/ssh, /etc/verifleet/passwords]
+
+- name: Make its SSH key
+  ansible.builtin.shell:
+    cmd: |
+      set -e
+      ssh-keygen -q -t ed25519 -N '' -C verifleet -f identity
+      touch known_hosts
+      chown {{ verifleet_coordinator_user | quote }} identity identity.pub known_hosts
+    chdir: /etc/verifleet/ssh
+    creates: identity
+
+- name: Write the configuration
+  ansible.builtin.template:
+    src: verifleet.toml.j2
+    dest: /etc/verifleet/verifleet.toml
+    mode: "0644"
+
+- name: Set up Redis
+  ansible.builtin.import_tasks: redis.yml
+
+- name: Give the services their settings
+  ansible.builtin.template:
+    src: coordinator.env.j2
+    dest: /etc/verifleet/coordinator.env
+    owner: "{{ verifleet_coordinator_user }}"
+    mode: "0600"
+  no_log: true
+  notify: Restart the timer and the dashboard
+
+- name: Install the units
+  ansible.builtin.template:
+    src: "{{ item }}.j2"
+    dest: /etc/systemd/system/{{ item }}
+    mode: "0644"
+  loop: [verifleet-nightly.service, verifleet-nightly.timer, verifleet-dashboard.service]
+  notify: Restart the timer and the dashboard
+
+- name: Apply the changes
+  ansible.builtin.meta: flush_handlers
+
+- name: Keep the services running
+  ansible.builtin.systemd_service:
+    name: "{{ item }}"
+    enabled: true
+    state: started
+  loop: [redis-server.service, verifleet-nightly.timer, verifleet-dashboard.service]

@@ -1,0 +1,4 @@
+---
+dependencies:
+  - role: verifleet_account
+  - role: verifleet_install

@@ -1,0 +1,18 @@
+---
+- name: Set up the coordinator
+  hosts: verifleet_coordinators
+  become: true
+  roles:
+    - verifleet_coordinator
+
+- name: Set up the Celery workers
+  hosts: verifleet_workers
+  become: true
+  roles:
+    - verifleet_worker
+
+- name: Set up the SSH hosts
+  hosts: verifleet_ssh_hosts
+  become: true
+  roles:
+    - verifleet_ssh_host

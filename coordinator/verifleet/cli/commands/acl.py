@@ -1,0 +1,28 @@
+"""Print Redis ACLs that confine each Celery host to its own keys.
+
+The output is an aclfile for Redis 7, with hashes only. A user who has no password file yet is given one.
+"""
+
+from pathlib import Path
+
+import click
+
+from verifleet import acl
+from verifleet.cli import context
+from verifleet.cli.options import location_options
+
+
+@click.command()
+@click.option(
+    "--passwords",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A file for each user. [default: .verifleet/passwords beside the configuration]",
+)
+@location_options
+def command(passwords: Path | None) -> None:
+    config = context.load_config()
+    folder = passwords or config.folder / ".verifleet" / "passwords"
+    hosts = [host.name for host in config.hosts.values() if host.transport == "celery"]
+    click.echo("\n".join(acl.rules(hosts, folder)))
+    click.echo(f"The passwords are in {folder}, a file for each user.", err=True)

@@ -1,0 +1,45 @@
+import psycopg
+import pytest
+
+from tests.support.project import FAILS, PASSES
+from tests.support.waiting import free_port
+from verifleet.store import open_store
+
+
+def test_two_coordinators_share_a_database_and_a_host(url, project):
+    project.env["VERIFLEET_DB"] = url
+    here = project.folder
+    for name, other, end in (("a", "b", PASSES), ("b", "a", FAILS)):  # neither ends unless both run at once
+        project.script(
+            f"{name}.sh", f"touch {here}/{name}; until [ -e {here}/{other} ]; do sleep 0.1; done; {end}"
+        )
+    running = [project.start("run", script, "--json") for script in ("a.sh", "b.sh")]
+    first, second = map(project.finish, running)
+    assert (first.verdicts, second.verdicts) == ({("a", "here"): "PASS"}, {("b", "here"): "FAIL"})
+    assert project("matrix", first.json["run"], "--json").verdicts == first.verdicts
+    assert project("resume", second.json["run"], "--json").verdicts == second.verdicts
+
+
+@pytest.mark.parametrize(
+    ("url", "advice"),
+    [
+        ("postgresql://tester:hunter2-wrong@127.0.0.1:{port}/postgres", "authentication failed"),
+        ("postgres://tester:hunter2-postgres@127.0.0.1:{port}/absent", "does not exist"),
+        ("postgresql://tester@127.0.0.1:{closed}/x?password=hunter2", "refused"),
+        ("postgresql://tester:a@hunter2@127.0.0.1:{port}/postgres", "%40"),
+        ("postgresql://tester:hunter2@127.0.0.1:port/postgres", "cannot be read"),
+    ],
+)
+def test_a_bad_url_is_explained_without_its_password(postgres, project, url, advice):
+    said = project("matrix", "--db", url.format(port=postgres.port, closed=free_port())).refusal
+    assert advice in said
+    assert "hunter2" not in said
+
+
+def test_a_connection_that_the_server_dropped_is_replaced(postgres):
+    url = postgres.new_database()
+    with open_store(url) as store, psycopg.connect(url) as other:
+        first = store.delivery.record_probe("h", {})
+        rest = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        assert other.execute(f"SELECT pg_terminate_backend(pid, 60000) {rest}").fetchall()
+        assert store.delivery.record_probe("h", {}) > first

@@ -1,0 +1,61 @@
+"""A loopback TCP relay whose connections a test can cut."""
+
+import select
+import socket
+import threading
+from contextlib import suppress
+
+
+class Cable:
+    def __init__(self, target_port):
+        self._target = ("127.0.0.1", target_port)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self._listener.getsockname()[1]
+        self._live, self._dangling = {}, []
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def ssh_host(self, server, user, identity, folder):
+        """A `[hosts.NAME]` table that reaches `server`, an sshd or a guest, through this cable."""
+        known = folder / "known_hosts"
+        known.write_text(server.known_hosts.read_text().replace(f"]:{server.port} ", f"]:{self.port} "))
+        return {
+            "transport": "ssh",
+            "address": f"{user}@127.0.0.1:{self.port}",
+            "identity_file": str(identity),
+            "known_hosts": str(known),
+        }
+
+    def cut(self, *, tell_server=True):
+        """Returns how many connections there were. An untold server keeps its end, as after a power cut."""
+        pairs, self._live = self._live, {}
+        for client, server in list(pairs.items()):
+            self._dangling.append(server)
+            for end in (client, server) if tell_server else (client,):
+                with suppress(OSError):
+                    end.shutdown(socket.SHUT_RDWR)
+        return len(pairs)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self.cut()
+        for end in (self._listener, *self._dangling):
+            end.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._carry, args=self._listener.accept()[:1], daemon=True).start()
+
+    def _carry(self, client):
+        with client, suppress(OSError, ValueError):
+            self._live[client] = server = socket.create_connection(self._target)
+            while client in self._live:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(1 << 16)):
+                    break
+                (server if source is client else client).sendall(data)
+        if server := self._live.pop(client, None):
+            server.close()
