@@ -38,7 +38,9 @@ def test_a_digest_covers_the_verifier_what_its_group_shares_and_the_kit(monkeypa
 
 
 def test_with_scratch_forbidden_nothing_that_makes_cgroups_runs(project):
-    measured = [name for (name, _), verdict in project("run", "--json").verdicts.items() if verdict != "BLOCKED"]
+    measured = [
+        name for (name, _), verdict in project("run", "--json").verdicts.items() if verdict != "BLOCKED"
+    ]
     assert measured == ["process.orphan-to-subreaper"]
 
 
@@ -46,7 +48,10 @@ def test_a_name_is_either_one_verifier_or_refused(project):
     assert "Did you mean 'core.membership'?" in project("list", "core.membrship").refusal
     twins = [project.script(f"{folder}/twin.sh", f"{PASSES} # {folder}") for folder in "ab"]
     assert "Two different verifiers" in project("list", *twins).refusal
-    assert "a built-in verifier has that name" in project.configure(verifiers={"core.membership": {}})("list").refusal
+    assert (
+        "a built-in verifier has that name"
+        in project.configure(verifiers={"core.membership": {}})("list").refusal
+    )
 
 
 def test_the_table_in_the_docs_is_todays_catalogue():
@@ -54,7 +59,12 @@ def test_the_table_in_the_docs_is_todays_catalogue():
 
 
 def test_the_guide_names_only_what_the_kit_has():
-    table = (ROOT / "docs/writing-verifiers.md").read_text().partition("## The kit")[2].partition("Workers are")[0]
+    table = (
+        (ROOT / "docs/writing-verifiers.md")
+        .read_text()
+        .partition("## The kit")[2]
+        .partition("Workers are")[0]
+    )
     kit = b"".join(code for path, code in bundle.sources().items() if "/kit/" in path).decode()
     for name in set(re.findall(r"`(\w+)[(`]", table)) - {"trial", "loads"}:
         assert re.search(rf"def {name}\(|\b{name}(: \w+$| = )", kit, re.M), name
