@@ -16,6 +16,7 @@ _PACKAGES = {
     "depmod": "kmod",
     "dpkg-deb": "dpkg",
     "mkfs.ext4": "e2fsprogs",
+    "mmdebstrap": "mmdebstrap",
     "modprobe": "kmod",
     "qemu-img": "qemu-utils",
     "qemu-system-x86_64": "qemu-system-x86",
@@ -26,14 +27,26 @@ _PACKAGES = {
 
 
 def find(program: str) -> str:
-    # Debian keeps mkfs.ext4 and depmod off an ordinary user's PATH, though neither needs root.
-    search = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
-    if path := shutil.which(program, path=search):
+    if path := _which(program):
         return path
     package = _PACKAGES.get(program, program)
     raise LabError(
         f"The lab needs {program}, which is not installed", f"Install the Debian package {package}."
     )
+
+
+def require_all() -> None:
+    """Names every missing program at once."""
+    wanted = [*_PACKAGES, *([] if os.geteuid() == 0 else ["fakeroot"])]
+    if missing := [program for program in wanted if not _which(program)]:
+        packages = dict.fromkeys(_PACKAGES.get(program, program) for program in missing)
+        raise LabError(f"Not installed: {', '.join(missing)}", f"On Debian: apt install {' '.join(packages)}")
+
+
+def _which(program: str) -> str | None:
+    # Debian keeps mkfs.ext4 and depmod off an ordinary user's PATH, though neither needs root.
+    search = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
+    return shutil.which(program, path=search)
 
 
 def tied(argv: Sequence[str | Path], death: str) -> list[str]:

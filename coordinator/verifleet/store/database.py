@@ -1,5 +1,6 @@
 """Connections and transactions, and keeping the schema current."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -77,6 +78,23 @@ class Database:
                 self._upgrade(connection)
             connection.commit()
         self._engine.dispose()  # that connection has foreign keys off
+
+    def examine(self) -> str | None:
+        """Its revision, or None if it has no tables yet. It must be writable, and is left as it was."""
+        if self.is_sqlite:
+            path = Path(str(self._url.database)).absolute()
+            nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
+            if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+                raise StoreError(
+                    f"Cannot write the database {self.name}", f"Check {nearest}, or name another with --db."
+                )
+            if nearest != path:
+                return None
+        with self.writing() as connection:
+            revision = self._revision(connection)
+            if revision:
+                connection.execute(_version.delete().where(sa.false()))  # which a read-only login may not
+        return revision
 
     def close(self) -> None:
         self._engine.dispose()
