@@ -18,13 +18,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tests.support.project import Project
+from tests.support.redis import running_redis
 from tests.support.sshd import running_sshd
+from tests.support.worker import running_worker
 
 HERE = Path(__file__).parent
 PYINFRA = HERE.parent / ".tools" / "pyinfra"
@@ -128,11 +130,20 @@ def verifleet_cold(work: Work) -> Iterator[Contender]:
     yield _verifleet(_configure(work, "ssh.toml", {"transport": "ssh"}), forget)
 
 
+@contextmanager
+def verifleet_celery(work: Work) -> Iterator[Contender]:
+    """The workers are already running, as a fleet's are."""
+    with running_redis(work.project.folder / "redis") as redis, ExitStack() as workers:
+        for host in work.hosts:
+            workers.enter_context(running_worker(work.project.folder / host, host, redis.url))
+        yield _verifleet(_configure(work, "celery.toml", {"transport": "celery"}, broker=redis.url))
+
+
 Entrant = Callable[[Work], AbstractContextManager[Contender]]
 RACES: list[tuple[int, int, list[Entrant]]] = [
-    (1, 1, [floor, verifleet_cold, fabric, pyinfra]),
+    (1, 1, [floor, verifleet_cold, verifleet, fabric, pyinfra]),
     (20, 20, [floor, verifleet, fabric, pyinfra]),
-    (20, 200, [floor, verifleet, fabric, pyinfra]),
+    (20, 200, [floor, verifleet, verifleet_celery, fabric, pyinfra]),
     (200, 200, [floor, verifleet]),
 ]
 
@@ -175,20 +186,19 @@ def measure(contender: Contender, work: Work) -> tuple[float, float, int]:
 
 def race(work: Work, entrants: list[Entrant], repeat: int) -> None:
     rounds: dict[str, list[tuple[float, float, int]]] = {entrant.__name__: [] for entrant in entrants}
-    for entrant in entrants:
-        if entrant is verifleet:  # once unmeasured, so that the hosts have the agent
-            with entrant(work) as contender:
-                measure(contender, work)
-    for _ in range(repeat):
-        for entrant in entrants:
-            with entrant(work) as contender:
-                rounds[entrant.__name__].append(measure(contender, work))
+    with ExitStack() as stack:
+        contenders = {entrant.__name__: stack.enter_context(entrant(work)) for entrant in entrants}
+        for name in contenders.keys() & {"verifleet", "verifleet_celery"}:
+            measure(contenders[name], work)  # once unmeasured, so that the hosts have the agent
+        for _ in range(repeat):
+            for name, contender in contenders.items():
+                rounds[name].append(measure(contender, work))
     base = statistics.median(seconds for seconds, _, _ in rounds["floor"])
     print(f"\n{len(work.hosts)} hosts x {len(work.scripts)} scripts")
     for name, samples in rounds.items():
         seconds, cpu, memory = map(statistics.median, zip(*samples, strict=True))
         print(
-            f"  {name:16}{seconds:7.2f} s{seconds / base:6.2f} x floor{cpu:7.2f} s CPU{memory / 1e6:5.0f} MB"
+            f"  {name:18}{seconds:7.2f} s{seconds / base:6.2f} x floor{cpu:7.2f} s CPU{memory / 1e6:5.0f} MB"
         )
 
 
