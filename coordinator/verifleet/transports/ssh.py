@@ -10,7 +10,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from typing import Any
 
 import fabric
@@ -192,7 +191,8 @@ class _Dialler:
             hop.hostname,
             hop.user,
             hop.port,
-            config=_fabric_config(),
+            # It reads no files, as `ssh -G` has spoken. Not shared: a connection writes to its configuration.
+            config=fabric.Config(lazy=True, ssh_config=paramiko.SSHConfig()),
             connect_kwargs={
                 "sock": wire,
                 "key_filename": list(hop.identities),
@@ -230,9 +230,3 @@ def _preferring(keys: KnownKeys) -> Callable[..., paramiko.Transport]:
         return transport
 
     return make
-
-
-@cache
-def _fabric_config() -> Any:
-    """Fabric reads no files of its own: `ssh -G` has already spoken."""
-    return fabric.Config(lazy=True, ssh_config=paramiko.SSHConfig())
