@@ -1,12 +1,11 @@
-"""From a job's description to a running process: its folder, its command line and its environment."""
+"""From a job's description to a running process: its command line and its environment."""
 
 from __future__ import annotations
 
 import os
 import sys
-from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Callable, Iterator
+from typing import Callable
 
 from verifleet_agent.messages import SCRATCH, Job, Program
 from verifleet_agent.programs import find_program
@@ -23,34 +22,6 @@ def missing_program(program: Program) -> str | None:
     if words and os.path.basename(words[0]) == "env":
         words = [word for word in " ".join(words[1:]).split() if word[0] != "-" and "=" not in word]
     return words[0] if words and not _find(words[0], program) else None
-
-
-@contextmanager
-def workspace(folder: str, program: Program) -> Iterator[None]:
-    """A fresh working directory that holds the program's files."""
-    os.mkdir(folder, 0o700)
-    try:
-        os.chdir(folder)
-        for name, content in program.files.items():
-            if "/" in name:
-                os.makedirs(os.path.dirname(name), exist_ok=True)
-            with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o700), "wb") as file:
-                file.write(content)
-        yield
-    finally:
-        os.chdir("/")
-        with suppress(OSError):
-            os.unlink(os.path.join(folder, program.script or ""))
-        remove_folder(folder)
-
-
-def remove_folder(folder: str) -> None:
-    try:
-        os.rmdir(folder)
-    except OSError:
-        import shutil
-
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def start(supervisor: Supervisor, job: Job, folder: str, lease: Lease | None) -> Child:

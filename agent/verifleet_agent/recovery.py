@@ -6,10 +6,11 @@ import os
 import time
 from contextlib import closing, suppress
 
-from verifleet_agent import cgroupfs, launch, processes
+from verifleet_agent import cgroupfs, processes
 from verifleet_agent.journal import Entry, Journal, Ledger
 from verifleet_agent.messages import Ending, Outcome
 from verifleet_agent.scratch import PREFIX
+from verifleet_agent.workspace import remove_folder
 
 _DAY = 86400
 _CONFIRMED_SECONDS = 2 * _DAY
@@ -31,6 +32,8 @@ def recover(ledger: Ledger) -> None:
         else:
             continue
         ledger.note_result(Outcome(attempt, entry.probe, Ending.INTERRUPTED, detail=why, notes=notes))
+    for folder in {path for entry in ledger.entries.values() for path in entry.paths}:
+        remove_folder(folder)
 
 
 def sweep(journal: Journal) -> list[str]:
@@ -67,6 +70,4 @@ def _remove_remains(entry: Entry) -> list[str]:
     if entry.process:  # first, while it can still lead to descendants that have left the cgroup
         processes.kill_tree(entry.process)
     stuck = [cgroup for cgroup in cgroups if not cgroupfs.destroy(cgroup)]
-    for folder in entry.paths:
-        launch.remove_folder(folder)
     return [f"could not remove the cgroup {cgroup}" for cgroup in stuck]

@@ -17,6 +17,7 @@ from verifleet_agent.messages import Ending, Job, Outcome
 from verifleet_agent.scratch import Lease, Scratchpad, ScratchRefused, machine_lock
 from verifleet_agent.supervisor import Supervisor
 from verifleet_agent.verdicts import Obstacle
+from verifleet_agent.workspace import Workspace
 
 
 class Runner:
@@ -24,7 +25,7 @@ class Runner:
         self._supervisor = supervisor
         self._scratchpad = scratchpad
         self._facts = facts
-        self._work_dir = work_dir
+        self.workspace = Workspace(work_dir)
         self._kernel = KernelWatch()
         self._tops = TopWatch(facts)
 
@@ -90,10 +91,10 @@ class Runner:
 
     def _execute(self, job: Job, ledger: Ledger, lease: Lease | None) -> Outcome:
         probe = ledger.entries[job.attempt].probe
-        folder = os.path.join(self._work_dir, os.urandom(8).hex())
+        folder = self.workspace.folder
         ledger.note_start(job.attempt, folder)
         try:
-            with launch.workspace(folder, job.program):
+            with self.workspace.holding(job.program):
                 child = launch.start(self._supervisor, job, folder, lease)
                 identity = processes.identify(child.pid)
                 if identity:

@@ -73,6 +73,7 @@ class Session:
                 try:
                     self._run(batch, ledger, withdraw=kind == "withdraw")
                 finally:
+                    self._runner.workspace.discard()
                     ledger.release()
             self._channel.send(encode("done", batch.id))
         elif kind == "confirm" and body in self._ledgers and self._ledgers[body].try_lock():

@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Connection,
     DateTime,
     Dialect,
     Float,
@@ -18,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    event,
     text,
 )
 
@@ -130,8 +132,15 @@ attempts = Table(
     Index("ix_attempts_run", "run_id"),
     Index("ix_attempts_cell", "verifier", "host", "verdict", "id"),
     Index("ix_attempts_version", "verifier", "digest", "host", "verdict", "id"),
-    Index("ix_attempts_unsettled", "run_id", sqlite_where=UNSETTLED, postgresql_where=UNSETTLED),
 )
+_unsettled = Index("ix_attempts_unsettled", attempts.c.run_id)
+
+
+@event.listens_for(attempts, "before_create")
+def _make_partial(table: Table, connection: Connection, **_: object) -> None:
+    """Not by `postgresql_where=`, for which every command would import that dialect."""
+    _unsettled.dialect_options[connection.dialect.name]["where"] = UNSETTLED
+
 
 outputs = Table(
     "outputs",
