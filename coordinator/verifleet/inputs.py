@@ -22,6 +22,8 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = (
     r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) *"
 )
+# tomllib takes quadratic time and memory over the parts of a dotted key.
+_LONG_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}"""
 _TOML_TYPES = {
     "`str`": "text in quotes",
     "`bool`": "true or false",
@@ -64,6 +66,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:
     try:
+        if re.search(_LONG_KEY, text):
+            raise RecursionError
         return tomllib.loads(text)
     except ValueError as error:
         hint = "Use straight quotes, not curly ones." if re.search("[\u2018-\u201f]", text) else "Correct it."
