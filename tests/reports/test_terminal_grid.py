@@ -34,6 +34,12 @@ def test_forty_hosts_fit_one_panel():
     assert f"{LONG_NAME}  {' '.join(['P' * 10] * 4)}\n" in text
 
 
+def test_a_long_name_shares_its_line_with_the_cells_where_there_is_room():
+    name = "selftest-memory/test_memcg_oom_group_events"
+    text = printed(matrix_of(*((name, f"h{number}", "PASS") for number in range(24))))
+    assert f"{name}  {'P' * 10} {'P' * 10} PPPP\n" in text
+
+
 def test_blocked_cells_are_grouped_by_cause_and_the_unmeasured_are_named():
     no_swap = Result(Verdict.BLOCKED, "the host has no swap", Cause.NO_SWAP, "Add some")
     text = printed(

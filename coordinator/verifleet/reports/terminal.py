@@ -1,5 +1,6 @@
 """The matrix in a terminal."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from verifleet_agent.verdicts import Cause, Verdict
 _MOST_READINGS = 8
 _MOST_PROBLEMS = 20
 _GROUP = 10
+_GROUPS_BEFORE_NAMES = 4  # this many get room first, and a name too long for the rest takes its own line
 
 
 def print_matrix(page: Page, matrix: Matrix) -> None:
@@ -82,7 +84,8 @@ def _print_numbered_grid(page: Page, matrix: Matrix) -> None:
     page.table(
         [(f"{n:>3}", "dim"), (visit.host, "bold"), *words.traits(visit.facts)] for n, visit in numbered
     )
-    margin = min(max(width_of(row.verifier) for row in matrix.rows), max(page.width - 45, 10)) + 1
+    packed = min(math.ceil(len(numbered) / _GROUP), _GROUPS_BEFORE_NAMES) * (_GROUP + 1)
+    margin = min(max(width_of(row.verifier) for row in matrix.rows), max(page.width - packed - 1, 10)) + 1
     room = page.width - margin
     spaced = 3 * len(numbered) <= room and len(numbered) < 100
     per_panel = len(numbered) if spaced else max(room // (_GROUP + 1), 1) * _GROUP
