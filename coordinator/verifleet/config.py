@@ -63,7 +63,7 @@ class _HostTable:
     known_hosts: str | None = None
 
 
-_HOST_KEYS = (*(key.name for key in fields(_HostTable)), *spec.KEYS)
+HOST_KEYS = (*(key.name for key in fields(_HostTable)), *spec.KEYS)
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[s
     if inventory := _path(config, top.ansible_inventory):
         from verifleet import ansible_inventory
 
-        listed = ansible_inventory.read(inventory, _HOST_KEYS)
+        listed = ansible_inventory.read(inventory, HOST_KEYS)
     hosts: dict[str, Host] = {}
     for name in {**listed, **written}:
         where = f"{config.path}: [hosts.{name}]" if name in written else f"{inventory}: {name}"
@@ -188,7 +188,7 @@ def _check_host_keys(name: str, table: dict[str, Any], where: str) -> None:
             raise UsageError(
                 f"{where}: {misplaced.name} is for the whole file", "Move it above the first table."
             )
-    inputs.check_keys(table, _HOST_KEYS, where)
+    inputs.check_keys(table, HOST_KEYS, where)
     transport = str(table.get("transport", ""))
     if transport not in _TRANSPORTS:
         problem = f"unknown transport {transport!r}" if transport else "transport is missing"

@@ -13,7 +13,7 @@ from verifleet.inventory import Host
 from verifleet.transports.link import Link
 
 # These may hold passwords, and whatever a verifier prints is stored.
-_SECRETS = ("VERIFLEET_BROKER", "VERIFLEET_DB")
+_SECRETS = ("VERIFLEET_BROKER", "VERIFLEET_DB", "VERIFLEET_TOKEN", "VERIFLEET_WEBHOOK")
 
 
 class ProcessLink(Link):
