@@ -1,7 +1,7 @@
 import pytest
 
 from verifleet.errors import UsageError
-from verifleet.inputs import parse_seconds
+from verifleet.inputs import parse_seconds, parse_toml
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,19 @@ def test_a_length_of_time_may_be_written_as_people_say_it(given, seconds):
 def test_anything_else_is_refused_not_guessed(given):
     with pytest.raises(UsageError, match="not a length of time"):
         parse_seconds(given, "here")
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("a = 1\nb =\u00a02", "invisible character, U+00A0"),
+        ("a = \u201cb\u201d", "straight quotes"),
+        ("```toml\na = 1\n```", "Remove the ``` lines"),
+        ("# it\u2019s fine here\na = hunter2", "Correct it"),
+    ],
+)
+def test_what_pasting_brought_into_toml_is_named(text, hint):
+    with pytest.raises(UsageError) as refusal:
+        parse_toml(text, "here")
+    assert hint in refusal.value.next_step
+    assert "hunter2" not in str(refusal.value)

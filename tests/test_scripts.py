@@ -12,7 +12,8 @@ def test_scripts_run_as_windows_editors_save_them(project):
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         project.write(f"all/shell-{encoding}.sh", text.replace("\n", "\r\n").encode(encoding))
         project.write(f"all/kit-{encoding}.py", SOUND.replace("\n", "\r\n").encode(encoding))
-    assert list(project("run", "all", "--json").verdicts.values()) == ["PASS"] * 6
+    project.write("all/shell-cr.sh", text.replace("\n", "\r"))
+    assert list(project("run", "all", "--json").verdicts.values()) == ["PASS"] * 7
 
 
 def test_a_suites_cases_become_rows_and_a_skip_is_not_proven(project):

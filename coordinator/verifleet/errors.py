@@ -28,6 +28,6 @@ class Unreachable(VerifleetError):
 def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """The next step after an unknown name: the nearest known one, else `otherwise`, else all of them."""
     choices = sorted(known)
-    if nearest := difflib.get_close_matches(word, choices, n=1):
+    if nearest := difflib.get_close_matches(word.lower() if word.lower() in choices else word, choices, n=1):
         return f"Did you mean {nearest[0]!r}?"
     return otherwise or f"Choose from {', '.join(choices)}."

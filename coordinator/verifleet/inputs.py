@@ -70,10 +70,20 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
             raise RecursionError
         return tomllib.loads(text)
     except ValueError as error:
-        hint = "Use straight quotes, not curly ones." if re.search("[\u2018-\u201f]", text) else "Correct it."
-        raise UsageError(f"{where} is not valid TOML: {error}", hint) from None
+        raise UsageError(f"{where} is not valid TOML: {error}", _toml_hint(text, str(error))) from None
     except RecursionError:
         raise UsageError(f"{where} is nested too deeply", "Flatten it.") from None
+
+
+def _toml_hint(text: str, complaint: str) -> str:
+    """For what pasting brings along. The line itself is not quoted, since it may hold a password."""
+    place = re.search(r"at line (\d+)", complaint)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    if re.search("[\u2018-\u201f]", line):
+        return "Use straight quotes, not curly ones."
+    if hidden := next((c for c in line if not c.isprintable() and c != "\t"), None):
+        return f"That line has an invisible character, U+{ord(hidden):04X}: type it again."
+    return "Remove the ``` lines." if line.lstrip().startswith("```") else "Correct it."
 
 
 def check_keys(table: Mapping[str, object], known: Iterable[str], where: str) -> None:

@@ -181,6 +181,8 @@ def _as_unix_text(code: bytes) -> bytes:
     if code.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return inputs.decode(code, "replace").encode()
     code = code.removeprefix(codecs.BOM_UTF8)
+    if b"\n" not in code:
+        return code.replace(b"\r", b"\n")
     return code.replace(b"\r\n", b"\n") if code.partition(b"\n")[0].endswith(b"\r") else code
 
 

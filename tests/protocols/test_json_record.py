@@ -32,6 +32,7 @@ def test_a_record_reads_alike_however_it_was_printed(text):
         (RECORD * 2, 0, "2 verdicts"),
         (RECORD[:-4], 0, "no JSON verdict"),
         ('{"verdict": "FAIL", "verdict": "PASS"}', 0, "two verdicts"),
+        ('log\n{"verdict": "PASS", }', 0, "no JSON verdict (line 2, column"),
         ('{"verdict": "PASSED?"}', 0, "is not PASS"),
         ('{"verdict": "PASS", "readings": {"a": null, "b": NaN}}', 0, "every reading is null"),
         ('{"verdict": "PASS", "readings": ' + "[" * 100_000, 0, "nested too deeply"),

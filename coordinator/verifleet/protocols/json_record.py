@@ -40,9 +40,13 @@ def read(outcome: Outcome) -> Judgement:
 
 def find_record(text: str) -> dict[str, Any]:
     """The one object with a verdict. Log lines around it, JSON or not, are passed over."""
-    records = [value for value in _objects(text) if "verdict" in value]
-    if len(records) != 1:
-        raise BadRecord(f"printed {len(records)} verdicts" if records else "printed no JSON verdict")
+    found = list(_objects(text))
+    records = [value for value in found if isinstance(value, dict) and "verdict" in value]
+    if len(records) > 1:
+        raise BadRecord(f"printed {len(records)} verdicts")
+    if not records:
+        flaw = next((f" ({value})" for value in found if isinstance(value, str)), "")
+        raise BadRecord(f"printed no JSON verdict{flaw}")
     return records[0]
 
 
@@ -64,13 +68,15 @@ def result_of(record: dict[str, Any]) -> Result:
     return Result(verdict, reason, readings=readings)
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def _objects(text: str) -> Iterator[dict[str, Any] | str]:
+    """For each line that starts an object, that object or what is wrong with it."""
     position, false_starts = 0, 0
     while start := _OBJECT_START.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, start.end() - 1)
             yield value
         except json.JSONDecodeError as error:
+            yield f"line {error.lineno}, column {error.colno}: {error.msg}"
             position, false_starts = max(text.rfind("\n", 0, error.pos), start.end()), false_starts + 1
             if false_starts > _MAX_FALSE_STARTS:
                 raise BadRecord("printed too many lines that start with { and are not JSON") from None
