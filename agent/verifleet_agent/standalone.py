@@ -24,7 +24,8 @@ from verifleet_agent.verdicts import Verdict
 
 FORMAT = 1
 
-_BLOCKED, _BROKE, _INTERRUPTED = 2, 3, 130
+_FAILED, _BLOCKED, _BROKE, _INTERRUPTED = 1, 2, 3, 130
+_UNJUDGED = "import judges it"
 
 
 def main(about: dict[str, str], settings: dict[str, Any], files: dict[str, bytes]) -> int:
@@ -88,11 +89,24 @@ def summary(outcome: Outcome, protocol: str) -> tuple[dict[str, Any], int]:
         reason = "killed by a signal" if outcome.ending is Ending.EXITED else outcome.ending.value
         return {"verdict": Verdict.ERROR, "reason": f"{reason} {outcome.detail}".strip()}, _BROKE
     said = outcome.stdout.decode(errors="replace")
-    record: dict[str, Any] = {"verdict": None, "reason": "import judges it", "output": said.splitlines()}
+    record: dict[str, Any] = {"verdict": None, "reason": _UNJUDGED, "output": said.splitlines()}
     with suppress(ValueError, RecursionError):
         own = json.loads(said) if protocol == "json" else None
         if isinstance(own, dict) and "verdict" in own:
             record = own
-    if outcome.kernel and outcome.kernel.complaints:
-        record["kernel_complaints"] = outcome.kernel.complaints
-    return record, outcome.status or (_BROKE if protocol == "json" and not said.strip() else 0)
+    complaints = outcome.kernel.complaints if outcome.kernel else None
+    if complaints:
+        record["kernel_complaints"] = complaints
+    if outcome.status:
+        return record, outcome.status
+    if protocol not in ("exit", "automake") and not _is_sound_pass(record):
+        return {**record, "verdict": None, "reason": _UNJUDGED}, _BROKE
+    if complaints:
+        return {**record, "verdict": Verdict.FAIL, "reason": "the kernel complained while it ran"}, _FAILED
+    return record, 0
+
+
+def _is_sound_pass(record: dict[str, Any]) -> bool:
+    readings = record.get("readings") or record.get("live_measurements")
+    measured = isinstance(readings, dict) and any(value not in (None, "") for value in readings.values())
+    return (measured or not readings) and str(record["verdict"]).strip().upper() == "PASS"

@@ -6,8 +6,12 @@ import pkgutil
 import subprocess
 import sys
 
+import pytest
+
 import verifleet_agent.verifiers
 from verifleet_agent.kit.declaration import Declaration
+from verifleet_agent.messages import Ending, KernelReport, Outcome
+from verifleet_agent.standalone import summary
 
 
 def test_every_verifier_can_be_loaded_and_has_one_procedure():
@@ -29,3 +33,22 @@ def test_a_verifier_runs_with_no_coordinator():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert json.loads(done.stdout)["verdict"] == "PASS"
     assert b"100% true" in subprocess.check_output([sys.executable, "-c", code, "--help"])
+
+
+@pytest.mark.parametrize(
+    ("protocol", "output", "complaints", "due"),
+    [
+        ("json", '{"verdict": "PASS"}', [], ("PASS", 0)),
+        ("json", '{"verdict": "PASS", "readings": {"peak": 0}}', None, ("PASS", 0)),
+        ("exit", "", [], (None, 0)),
+        ("json", '{"verdict": "PASS"}', ["BUG: x"], ("FAIL", 1)),
+        ("json", '{"verdict": "PASS", "readings": {"peak": null}}', [], (None, 3)),
+        ("json", '{"verdict": "FAIL"}', [], (None, 3)),
+        ("json", "hello", [], (None, 3)),
+        ("ktap", "1..0 # SKIP", [], (None, 3)),
+    ],
+)
+def test_it_exits_0_only_for_a_sound_pass(protocol, output, complaints, due):
+    outcome = Outcome(1, 1, Ending.EXITED, 0, output.encode(), kernel=KernelReport(0, 0, complaints))
+    record, status = summary(outcome, protocol)
+    assert (record["verdict"], status) == due

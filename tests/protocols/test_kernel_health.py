@@ -25,3 +25,12 @@ def test_only_a_new_fault_turns_a_pass_into_fail(report, verdict, note):
 def test_a_warning_does_not_make_a_measurement_of_a_skip():
     result = judge("automake", status=77, kernel=KernelReport(0, WARNED, ["WARNING: x"])).result
     assert (result.verdict, result.notes[-1]) == ("BLOCKED", "kernel log: WARNING: x")
+
+
+def test_an_oops_fails_every_measured_case_and_displaces_a_known_symptom():
+    text = "1..3\nok 1 a\n# erased\nnot ok 2 b\nok 3 c # SKIP\n"
+    found = judge("ktap", text, 1, kernel=KernelReport(0, 0, ["BUG: bad page"]))
+    a, b, c = dict(found.cases).values()
+    complaint = "the kernel complained while it ran: BUG: bad page"
+    assert {(r.verdict, r.reason) for r in (found.result, a, b)} == {("FAIL", complaint)}
+    assert (b.notes, c.verdict) == (("it also failed: erased",), "BLOCKED")

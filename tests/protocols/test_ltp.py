@@ -52,3 +52,15 @@ def test_the_mask_the_lines_and_the_summary_decide_together(text, status, verdic
     result = judge("ltp", status=status, stderr=text).result
     assert result.verdict == verdict
     assert reason in result.reason if reason else result.reason is None
+
+
+@pytest.mark.parametrize(
+    ("tail", "status", "more"),
+    [
+        (summary(0, 1), 1, {}),
+        (summary(0, 3, 2), 3, {"unlisted failures": "FAIL", "unlisted errors": "ERROR"}),
+        ("", 3, {"unlisted errors": "ERROR"}),
+    ],
+)
+def test_what_has_no_line_of_its_own_cannot_hide_behind_a_printed_failure(tail, status, more):
+    assert verdicts(judge("ltp", FAILED + tail, status)) == ("FAIL", {"mem01.c:55": "FAIL", **more})

@@ -16,26 +16,24 @@ _READERS: dict[str, Callable[[Outcome], Judgement]] = {
     "ktap": ktap.read,
     "ltp": ltp.read,
 }
-_SUITES = ("ktap", "ltp")
 _MAX_NESTED_NAME = 400
 NAMES = tuple(_READERS)
+SUITES = ("ktap", "ltp")
 
 
 def judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
     judgement = _judge(outcome, protocol, timeout)
-    result = judgement.result
     if outcome.notes:
-        result = replace(result, notes=(*result.notes, *map(bounded, outcome.notes[:20])))
-    if outcome.kernel:
-        result = kernel_health.apply(result, outcome.kernel)
-    return replace(judgement, result=result)
+        notes = (*judgement.result.notes, *map(bounded, outcome.notes[:20]))
+        judgement = replace(judgement, result=replace(judgement.result, notes=notes))
+    return kernel_health.apply(judgement, outcome.kernel) if outcome.kernel else judgement
 
 
 def _judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
     if outcome.ending is Ending.BLOCKED and outcome.obstacle:
         return Judgement(Result.blocked(outcome.obstacle))
     mishap = _mishap(outcome, timeout)
-    if protocol not in _SUITES:
+    if protocol not in SUITES:
         return mishap or _READERS[protocol](outcome)
     found = _READERS[protocol](outcome)
     if outcome.stdout_dropped:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from verifleet.inputs import decode
@@ -23,6 +23,14 @@ _OBJECT_START = re.compile(r"^[ \t]*\{", re.M)
 
 class BadRecord(ValueError):
     """The text holds no single, sound record."""
+
+
+@dataclass(frozen=True)
+class _Flaw:
+    """Text that starts an object, and is not JSON."""
+
+    what: str
+    has_verdict: bool
 
 
 def read(outcome: Outcome) -> Judgement:
@@ -44,9 +52,12 @@ def find_record(text: str) -> dict[str, Any]:
     records = [value for value in found if isinstance(value, dict) and "verdict" in value]
     if len(records) > 1:
         raise BadRecord(f"printed {len(records)} verdicts")
+    flaws = [value for value in found if isinstance(value, _Flaw)]
+    spoiled = next((flaw for flaw in flaws if flaw.has_verdict), None)
     if not records:
-        flaw = next((f" ({value})" for value in found if isinstance(value, str)), "")
-        raise BadRecord(f"printed no JSON verdict{flaw}")
+        raise BadRecord("printed no JSON verdict" + (f" ({(spoiled or flaws[0]).what})" if flaws else ""))
+    if spoiled:
+        raise BadRecord(f"printed another verdict, in malformed JSON ({spoiled.what})")
     return records[0]
 
 
@@ -63,21 +74,21 @@ def result_of(record: dict[str, Any]) -> Result:
             remedy or "Run it on a host that has what the verifier asks for",
             tuple(replace(reading, value=None) for reading in readings),
         )
-    if verdict is Verdict.PASS and readings and all(reading.value is None for reading in readings):
-        raise BadRecord("printed PASS, but every reading is null")
+    if verdict is Verdict.PASS and readings and all(reading.value in (None, "") for reading in readings):
+        raise BadRecord("printed PASS, but every reading is null or empty")
     return Result(verdict, reason, readings=readings)
 
 
-def _objects(text: str) -> Iterator[dict[str, Any] | str]:
-    """For each line that starts an object, that object or what is wrong with it."""
+def _objects(text: str) -> Iterator[dict[str, Any] | _Flaw]:
     position, false_starts = 0, 0
     while start := _OBJECT_START.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, start.end() - 1)
             yield value
         except json.JSONDecodeError as error:
-            yield f"line {error.lineno}, column {error.colno}: {error.msg}"
             position, false_starts = max(text.rfind("\n", 0, error.pos), start.end()), false_starts + 1
+            passed_over = text[start.start() : position] + text[position:].partition("\n")[0]
+            yield _Flaw(f"line {error.lineno}, column {error.colno}: {error.msg}", '"verdict"' in passed_over)
             if false_starts > _MAX_FALSE_STARTS:
                 raise BadRecord("printed too many lines that start with { and are not JSON") from None
         except RecursionError:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from verifleet.protocols.evidence import bounded
-from verifleet.records import Result
+from verifleet.records import Judgement, Result
 from verifleet_agent.messages import KernelReport
 from verifleet_agent.verdicts import Verdict
 
@@ -16,8 +16,9 @@ _HARMLESS = "PFRCOEKXN"
 _MAX_LINES = 20
 
 
-def apply(result: Result, report: KernelReport) -> Result:
-    """Adds the report to the notes. A new oops, warning or taint turns a PASS into FAIL."""
+def apply(judgement: Judgement, report: KernelReport) -> Judgement:
+    """Adds the report to the notes. A new oops, warning or taint fails whatever was measured beside it."""
+    result = judgement.result
     lines = [bounded(line, 300) for line in (report.complaints or [])[:_MAX_LINES]]
     before, after = report.taint_before, report.taint_after
     gained = _flags(after & ~before) if before is not None and after is not None else ""
@@ -26,9 +27,24 @@ def apply(result: Result, report: KernelReport) -> Result:
     summary = f"kernel taint {taint}{f', newly {gained}' if gained else ''}; kernel log {log}"
     notes = (*result.notes, summary, *(f"kernel log: {line}" for line in lines))
     faults = [*lines[:1], *([f"it became tainted ({gained})"] if gained.strip(_HARMLESS) else [])]
-    if faults and result.verdict is Verdict.PASS:
-        return replace(result, verdict=Verdict.FAIL, reason=f"{COMPLAINED}: {'; '.join(faults)}", notes=notes)
-    return replace(result, notes=notes)
+    noted = replace(result, notes=notes)
+    if not faults:
+        return Judgement(noted, judgement.cases)
+    reason = f"{COMPLAINED}: {'; '.join(faults)}"
+    cases = tuple((name, _failed(case, reason)) for name, case in judgement.cases)
+    return Judgement(_failed(noted, reason), cases)
+
+
+def _failed(result: Result, reason: str) -> Result:
+    """A FAIL's own reason moves to the notes, so that a waiver of that symptom does not cover the oops."""
+    if not result.verdict.measured:
+        return result
+    own = (
+        [f"it also failed: {result.reason or 'no reason was given'}"]
+        if result.verdict is Verdict.FAIL
+        else []
+    )
+    return replace(result, verdict=Verdict.FAIL, reason=reason, notes=(*own, *result.notes))
 
 
 def _flags(taint: int) -> str:

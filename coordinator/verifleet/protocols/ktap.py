@@ -14,6 +14,7 @@ from verifleet_agent.verdicts import Verdict
 # kselftest's exit codes, each of which a line with that directive must account for.
 _EXIT_DIRECTIVES = {2: "XFAIL", 3: "XPASS", 4: "SKIP"}
 _SKIP = 4
+_SIGNALLED = 128  # a shell adds this to the signal that killed its command
 
 
 def read(outcome: Outcome) -> Judgement:
@@ -27,6 +28,8 @@ def read(outcome: Outcome) -> Judgement:
     if result.verdict in (Verdict.PASS, Verdict.BLOCKED) and not _explains(streams, outcome.status):
         result = broke(f"reported no failure, but exited {outcome.status}", outcome).result
     if any(stream.plan is None for stream in streams):
+        if (outcome.status or 0) > _SIGNALLED:
+            result = broke(f"the output was cut short: it has no plan, and exited {outcome.status}").result
         result = replace(result, notes=("it printed no plan, so missing cases would not be noticed",))
     return Judgement(result, tuple(cases))
 
@@ -85,6 +88,8 @@ def _problem(stream: Stream) -> str | None:
         return "the output was cut short: nested cases have no parent"
     if stream.plan is None and not seen:
         return "the output was cut short: it has no plan and no case"
+    if stream.plan is None and not stream.versioned and all(p.number is None for p in stream.points):
+        return "the output is not KTAP: it has no version, no plan and no numbered case"
     for position, point in enumerate(stream.points, 1):
         if point.number not in (None, position):
             return f"the output disagrees with its plan: case {position} is numbered {point.number}"
@@ -102,6 +107,8 @@ def _case(point: Point) -> tuple[Result, list[Case]]:
         return own, []
     below, cases = _level(point.inner, says_skip=own.verdict is Verdict.BLOCKED)
     if own.verdict is Verdict.ERROR or (own.verdict is Verdict.FAIL and below.verdict is not Verdict.FAIL):
+        return own, cases
+    if not point.ok and own.verdict is Verdict.BLOCKED and below.verdict is Verdict.PASS:
         return own, cases
     return below, cases
 

@@ -31,6 +31,7 @@ class Point:
 class Stream:
     """One document. A script that runs several tests prints several, one after another."""
 
+    versioned: bool = False
     plan: int | None = None
     plan_comment: str = ""
     points: list[Point] = field(default_factory=list)
@@ -65,7 +66,7 @@ def _parse(lines: Sequence[str], depth: int) -> tuple[Stream, ...]:
             if streams and (streams[-1].points or streams[-1].plan is not None):
                 streams[-1].dangling, between = _nested(between, depth), []
                 current(fresh=True)
-            current()
+            current().versioned = True
         elif plan := _PLAN.match(line):
             stream = current(fresh=current().plan is not None)
             stream.plan, stream.plan_comment = int(plan[1]), plan[2] or ""

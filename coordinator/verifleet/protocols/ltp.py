@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from verifleet.protocols import suites
@@ -40,7 +40,20 @@ def read(outcome: Outcome) -> Judgement:
     elif summary is not None and printed["TPASS"] > summary["TPASS"]:
         problem = f"printed {printed['TPASS']} passes, but its Summary has {summary['TPASS']}"
     result = broke(problem, outcome).result if problem else _overall(status, counts, cases)
-    return Judgement(result, tuple(cases))
+    return Judgement(result, (*cases, *(_unlisted(status, counts, printed) if printed["TFAIL"] else ())))
+
+
+def _unlisted(status: int, counts: Counter[str], printed: Counter[str]) -> Iterator[suites.Case]:
+    """Rows for what only the Summary or the mask tells, or waiving the printed failures would hide it."""
+    more = counts - printed
+    if more["TFAIL"]:
+        yield "unlisted failures", Result(Verdict.FAIL, f"its Summary counts {more['TFAIL']} more")
+    if (
+        more["TBROK"]
+        or more["TWARN"]
+        or (status & (_TBROK | _TWARN) and not counts["TBROK"] + counts["TWARN"])
+    ):
+        yield "unlisted errors", Result(Verdict.ERROR, "it reported TBROK or TWARN, and printed no such line")
 
 
 def _overall(status: int, counts: Counter[str], cases: Sequence[suites.Case]) -> Result:
