@@ -32,8 +32,9 @@ def digest(prefix: str = "") -> str:
 
 
 def kit_digest() -> str:
-    """Of the kit, and the modules through which it touches cgroups."""
-    return "".join(digest(f"verifleet_agent/{part}") for part in ("kit/", "cgroupfs.py", "facts/mounts.py"))
+    """Of the kit, and the modules through which it sees cgroups and processes."""
+    parts = ("kit/", "cgroupfs.py", "facts/mounts.py", "processes.py")
+    return "".join(digest(f"verifleet_agent/{part}") for part in parts)
 
 
 def archive() -> bytes:

@@ -15,3 +15,9 @@ def runs(trial: Trial, worker: Worker) -> bool:
             worker.finish()
             return True
     return False
+
+
+def wakes(worker: Worker) -> bool:
+    """Whether it answers again. One that has died is not busy either."""
+    worker.start(os.getpid)
+    return eventually(lambda: not worker.busy) and worker.outcome() == "survived"

@@ -1,7 +1,7 @@
 import os
 
 from verifleet_agent.kit import Trial, eventually, verifier
-from verifleet_agent.verifiers.freezer._observe import runs
+from verifleet_agent.verifiers.freezer._observe import runs, wakes
 
 
 @verifier(
@@ -20,5 +20,4 @@ def verify(trial: Trial) -> None:
     eventually(lambda: cold.number("cgroup.events", "frozen") == cold.number("cgroup.freeze"))
     trial.expect_equal("runs_inside", runs(trial, worker), False)
     warm.add(worker.pid)
-    worker.start(os.getpid)
-    trial.expect_equal("runs_outside", eventually(lambda: not worker.busy), True)
+    trial.expect_equal("runs_outside", wakes(worker), True)

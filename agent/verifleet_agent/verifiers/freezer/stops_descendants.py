@@ -1,7 +1,7 @@
 import os
 
 from verifleet_agent.kit import Trial, eventually, verifier
-from verifleet_agent.verifiers.freezer._observe import runs
+from verifleet_agent.verifiers.freezer._observe import runs, wakes
 
 
 @verifier(
@@ -20,5 +20,4 @@ def verify(trial: Trial) -> None:
     trial.expect_equal("reports_frozen", eventually(lambda: frozen.number("cgroup.events", "frozen")), True)
     trial.expect_equal("runs_while_frozen", runs(trial, worker), False)
     frozen.write("cgroup.freeze", 0)
-    worker.start(os.getpid)
-    trial.expect_equal("runs_after_thaw", eventually(lambda: not worker.busy), True)
+    trial.expect_equal("runs_after_thaw", wakes(worker), True)

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.kit import SLACK, Trial, verifier
 from verifleet_agent.verifiers.memory._peaks import PeakDescriptor, spike
 
 
@@ -15,7 +15,9 @@ def verify(trial: Trial) -> None:
     before = trial.record("first_peak_before", first.read(), "bytes")
     trial.require(before >= load, "the first descriptor did not see the load")
 
-    (first if trial.control else second).reset()
+    written = first if trial.control else second
+    written.reset()
+    trial.require(trial.record("reset_descriptor", written.read(), "bytes") < SLACK, "the reset did nothing")
 
     after = trial.record("first_peak_after", first.read(), "bytes")
     trial.expect(

@@ -8,40 +8,43 @@ from verifleet_agent.kit import LOAD, SLACK, Cgroup, Trial, eventually, loads, v
     "not its clean page cache, while memory.current rises with all three and the observer's resident "
     "set with none",
     needs=["memory.hierarchy=v2"],
-    control="count memory.current alone",
+    control="fill tmpfs in place of reading a file",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.current and memory.stat",
 )
 def verify(trial: Trial) -> None:
     load = trial.load(LOAD)
     limit = trial.record("limit", 2 * load, "bytes")
     trial.scratch.enable("memory")
+    cache, what = (
+        (loads.fill_tmpfs, load) if trial.control else (loads.read_through, loads.uncached_file(load))
+    )
     for kind, statistic, stimulus, argument, due in (
         ("anonymous", "anon", loads.touch, load, load),
         ("tmpfs", "shmem", loads.fill_tmpfs, load, load),
-        ("cache", "file", loads.read_through, loads.uncached_file(load), 0),
+        ("cache", "file", cache, what, 0),
     ):
         leaf = trial.scratch.child(kind).limit_memory(limit)
         trial.require(leaf.number("memory.current") == 0, f"the leaf for {kind} was already charged")
         observer, sibling = trial.spawn(leaf), trial.spawn(leaf)
         observer.call(os.getpid)
-        before = leaf.number("memory.current"), unreclaimable(trial, leaf), observer.resident
+        before = leaf.number("memory.current"), unreclaimable(leaf), observer.resident
 
         sibling.call(stimulus, argument)
-        await_statistic(leaf, statistic, load - SLACK // 4)
+        trial.require(reaches(leaf, statistic, load - SLACK // 4), f"the {kind} load did not land")
 
         current = leaf.number("memory.current") - before[0]
-        figure = unreclaimable(trial, leaf) - before[1]
+        figure = unreclaimable(leaf) - before[1]
         trial.expect_range(f"{kind}_current_rise", current, "bytes", least=load - SLACK)
         trial.expect_range(f"{kind}_unreclaimable_rise", figure, "bytes", least=due - SLACK, most=due + SLACK)
         trial.expect_range(f"{kind}_observer_rss_rise", observer.resident - before[2], "bytes", most=SLACK)
         sibling.stop()
 
 
-def unreclaimable(trial: Trial, leaf: Cgroup) -> int:
+def unreclaimable(leaf: Cgroup) -> int:
     cache = leaf.number("memory.stat", "file") - leaf.number("memory.stat", "shmem")
-    return leaf.number("memory.current") - (0 if trial.control else cache)
+    return leaf.number("memory.current") - cache
 
 
-def await_statistic(leaf: Cgroup, key: str, least: int) -> None:
+def reaches(leaf: Cgroup, key: str, least: int) -> bool:
     """memory.stat may lag by two seconds."""
-    eventually(lambda: leaf.number("memory.stat", key) >= least, 5)
+    return eventually(lambda: leaf.number("memory.stat", key) >= least, 5)
