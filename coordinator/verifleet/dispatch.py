@@ -1,15 +1,15 @@
 """Sends a run's unanswered attempts to their hosts, and commits each answer as it arrives."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from threading import Event
 
 from verifleet import probing, protocols
 from verifleet.errors import StoreError, Unreachable, VerifleetError
 from verifleet.inventory import Host, Target
-from verifleet.parallel import for_each
+from verifleet.parallel import exclusive, for_each
 from verifleet.records import Judgement, Output, Result
 from verifleet.remote import Agent, HostBlocked, open_agent
 from verifleet.store import Store
@@ -64,8 +64,10 @@ def carry_out(
     """
 
     def visit(errand: Errand, stop: Event) -> None:
-        tell = progress or (lambda *_: None)
-        _Courier(store, errand, hosts[errand.host], tell, stop, control, built_ins).deliver()
+        tell, host = progress or (lambda *_: None), hosts[errand.host]
+        with _sole_errand(store, errand, stop) if host.guest else nullcontext(errand) as due:
+            if due:
+                _Courier(store, due, host, tell, stop, control, built_ins).deliver()
 
     try:
         for_each([errand for errand in store.delivery.errands(run) if errand.host in hosts], visit)
@@ -73,6 +75,14 @@ def carry_out(
         store.delivery.finish(run)
         raise RunInterrupted(run) from None
     store.delivery.finish(run)
+
+
+@contextmanager
+def _sole_errand(store: Store, errand: Errand, stop: Event) -> Iterator[Errand | None]:
+    """What is left once no other command is at it. Each has its own guest, so no journal keeps them apart."""
+    with exclusive(f"{store.results.run(errand.run).started_at} {errand.run} {errand.host}", stop) as held:
+        left = store.delivery.errands(errand.run) if held else []
+        yield next((each for each in left if each.host == errand.host), None)
 
 
 @dataclass

@@ -1,8 +1,12 @@
 """One thread for each host, so that a slow one delays no other, and Ctrl-C for all of them."""
 
+import errno
+import hashlib
+import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 _WIND_DOWN_SECONDS = 15.0
@@ -44,3 +48,19 @@ def for_each(items: Sequence[T], work: Callable[[T, threading.Event], R]) -> lis
     if failures:
         raise failures[0]
     return [results[index] for index in range(len(items))]
+
+
+@contextmanager
+def exclusive(name: str, stop: threading.Event) -> Iterator[bool]:
+    """Waits for a lock across this machine's processes. False if `stop` is set first."""
+    # An abstract socket's name goes with its holder, and leaves no file.
+    address = f"\0verifleet-{hashlib.sha256(name.encode()).hexdigest()}"
+    with socket.socket(socket.AF_UNIX) as lock:
+        while not lock.getsockname() and not stop.is_set():
+            try:
+                lock.bind(address)
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE:
+                    raise
+                stop.wait(0.2)
+        yield bool(lock.getsockname())

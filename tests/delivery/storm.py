@@ -63,7 +63,8 @@ class Round:
         planned, unanswered = self._stored()
         self.coordinator = None
         if unanswered or not planned:
-            self.coordinator = self.project.start(*(["resume"] if planned else ["run", "s"]), "--json")
+            # Without --json, which would fill a pipe that nobody reads until the process ends.
+            self.coordinator = self.project.start(*(["resume"] if planned else ["run", "s"]))
         return self.coordinator is not None
 
     def pause(self):
