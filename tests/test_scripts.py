@@ -100,3 +100,18 @@ def test_a_kit_verifier_is_read_without_being_run(project):
 )
 def test_a_wrong_declaration_is_refused(project, old, new, words):
     assert words in project("list", project.write("mine.py", SOUND.replace(old, new))).refusal
+
+
+@pytest.mark.parametrize(
+    ("head", "said"),
+    [
+        ("# /// script\n# [tool.verifeet]", "unknown key 'tool.verifeet'"),
+        ("# /// script\n# [tools.verifleet]", "unknown key 'tools'"),
+        ("# /// script", "unknown key 'needs'"),
+        ("# // script\n# [tool.verifleet]", "is not opened"),
+        ("#/// script\n# dependencies = []\n# [tool.ruff]\n# [tool.verifleet]", "kernel.version<3"),
+    ],
+)
+def test_needs_are_never_passed_over(project, head, said):
+    ran = project("list", project.write("v.sh", f'{head}\n# needs = ["kernel.version<3"]\n# ///\n{PASSES}\n'))
+    assert said in ran.stdout + ran.stderr

@@ -72,6 +72,10 @@ def of_run(store: Store, run: Run) -> Diff:
     if limit != just_before:  # what was first measured by day can still be lost by night
         silent = {key for key in cells - measured.keys() if key not in now or not now[key].verdict.measured}
         measured |= _last(history, silent, MEASURED, just_before)
+        # And what was mended by day can still regress.
+        failing = {key for key, o in now.items() if o.verdict is Verdict.FAIL}
+        lately = _last(history, failing, MEASURED, just_before)
+        measured |= {key: o for key, o in lately.items() if o.verdict is Verdict.PASS}
 
     def was_lost(key: CellKey) -> bool:
         old = measured.get(key)

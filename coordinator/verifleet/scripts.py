@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from verifleet import bundle, declarations, inputs, protocols
@@ -16,6 +17,7 @@ MAX_FOLDER_FILES = 5000
 DEFAULT_TIMEOUT = 300.0
 
 _PYTHON, _SHELL = ".py", ".sh"
+_PEP_723_KEYS = ("dependencies", "requires-python", "tool")
 _ELF = b"\x7fELF"
 
 
@@ -188,16 +190,30 @@ def _as_unix_text(code: bytes) -> bytes:
 
 def _metadata(code: bytes, path: Path) -> dict[str, object]:
     """`[tool.verifleet]` from a PEP 723 comment block."""
-    opening = re.search(rb"(?m)^# /// script[ \t\r]*\n", code)
+    where = f"The `# /// script` block of {path}"
+    opening = re.search(rb"(?m)^#[ \t]*///[ \t]*script[ \t\r]*\n", code)
     if not opening:
+        if re.search(rb"(?m)^#[ \t]*\[tool\.verifleet\][ \t\r]*$", code):
+            raise UsageError(f"{where} is not opened", "Put the line `# /// script` above [tool.verifleet].")
         return {}
     lines: list[str] = []
     for line in code[opening.end() :].decode(errors="replace").split("\n"):
-        if line.rstrip() == "# ///":
-            where = f"The `# /// script` block of {path}"
-            tool = inputs.as_table(inputs.parse_toml("\n".join(lines), where).get("tool", {}), where)
-            return inputs.as_table(tool.get("verifleet", {}), where)
+        if re.fullmatch(r"#\s*///\s*", line):
+            return _own_table(inputs.parse_toml("\n".join(lines), where), where)
         if not line.startswith("#"):
             break
         lines.append(line[1:].removeprefix(" ").rstrip("\r"))
-    raise UsageError(f"The `# /// script` block of {path} is not closed", "End it with the line `# ///`.")
+    raise UsageError(f"{where} is not closed", "End it with the line `# ///`.")
+
+
+def _own_table(block: dict[str, object], where: str) -> dict[str, object]:
+    """Other tools share the block, but needs that were passed over would let any host pass."""
+    tools = inputs.as_table(block.get("tool", {}), where)
+    misplaced = [key for key in block if key not in _PEP_723_KEYS]
+    others = (name for name in tools if name != "verifleet")
+    misspelt = [
+        f"tool.{name}" for name in others if get_close_matches(name.lower(), ["verifleet"], cutoff=0.75)
+    ]
+    if stray := misplaced + misspelt:
+        raise UsageError(f"{where} has the unknown key {stray[0]!r}", "Put settings under [tool.verifleet].")
+    return inputs.as_table(tools.get("verifleet", {}), where)

@@ -127,6 +127,7 @@ def test_an_imported_pass_is_no_baseline(past):
     [
         ("PASS", "FAIL", "FAIL", {"v": "regressed"}),
         ("BLOCKED", "FAIL", "FAIL", {"v": "regressed"}),
+        ("FAIL", "PASS", "FAIL", {"v": "regressed"}),
         ("PASS", "FAIL", "PASS", {}),
         ("BLOCKED", "PASS", "BLOCKED", {"v": "lost"}),
         ("", "PASS BLOCKED", "BLOCKED", {"v": "lost"}),
