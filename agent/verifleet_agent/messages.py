@@ -29,6 +29,8 @@ MARK = b"\x1e"
 BEAT_SECONDS = 1.0
 MAX_OUTPUT_BYTES = 1 << 20
 SCRATCH = "{scratch}"
+# Whoever starts an agent keeps these variables from it.
+SECRETS = ("VERIFLEET_BROKER", "VERIFLEET_DB", "VERIFLEET_TOKEN", "VERIFLEET_WEBHOOK")
 
 
 @dataclass(frozen=True)

@@ -56,12 +56,16 @@ def decode(data: bytes, errors: str = "strict") -> str:
     return data.decode("utf-16" if utf16 else "utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml_text(path: Path) -> str:
     try:
-        return parse_toml(decode(read_bytes(path, MAX_TOML_BYTES)), str(path))
+        return decode(read_bytes(path, MAX_TOML_BYTES))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path} is not UTF-8 at line {line}", "Save it as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_toml_text(path), str(path))
 
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:

@@ -11,13 +11,11 @@ from verifleet_agent.verdicts import Verdict
 
 
 class Status(IntEnum):
-    """The exit status of every command."""
+    """The exit status of a command that ran to its end."""
 
     GOOD = 0
     FAILED = 1
-    USAGE = 2
     NOT_PROVEN = 3
-    INTERRUPTED = 130
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,12 +80,16 @@ class Matrix:
         ]
 
     @property
-    def status(self) -> Status:
+    def in_doubt(self) -> bool:
         verdicts = {cell.verdict for cell in self.cells}
-        if Verdict.FAIL in verdicts:
+        broke = verdicts & {Verdict.ERROR, Verdict.UNREACHABLE}
+        return bool(not verdicts or broke or self.unmeasured or self.broken_promises)
+
+    @property
+    def status(self) -> Status:
+        if any(cell.verdict is Verdict.FAIL for cell in self.cells):
             return Status.FAILED
-        in_doubt = not verdicts or verdicts & {Verdict.ERROR, Verdict.UNREACHABLE}
-        return Status.NOT_PROVEN if in_doubt or self.unmeasured or self.broken_promises else Status.GOOD
+        return Status.NOT_PROVEN if self.in_doubt else Status.GOOD
 
 
 def build(

@@ -27,8 +27,6 @@ def prepare(store: Store, config: Config, run: int | None, *, retry: bool) -> Re
     """What is left of a run, by default the latest. With `retry`, its ERROR cells are planned again."""
     matrix = store.results.matrix(run)
     run = matrix.run.id
-    if matrix.run.kind == "audit":
-        raise UsageError(f"Run {run} is an audit, which cannot be resumed", "Run `verifleet audit` again.")
     built_ins = {verifier.name: verifier for verifier in catalogue.select(Config())}
     broken = _broken(matrix) if retry else {}
     owing = {*broken, *(errand.host for errand in store.delivery.errands(run))}

@@ -155,3 +155,7 @@ def test_the_shell_can_complete_commands_and_options(project):
     assert completions("verifleet ma") == ["matrix"]
     assert completions("verifleet run --su") == ["--subject"]
     assert completions("verifleet run --on h") == ["here"]
+
+
+def test_a_subject_from_an_unset_variable_is_refused(project):
+    assert "--subject is empty" in project("run", "--subject", "").refusal

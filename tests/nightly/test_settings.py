@@ -1,4 +1,3 @@
-import os
 
 import pytest
 
@@ -50,4 +49,8 @@ def test_the_environments_webhook_wins_and_is_hidden_from_verifiers(project, mon
     monkeypatch.setenv("VERIFLEET_WEBHOOK", f"http://127.0.0.1/{SECRET}")
     chosen = read(project, webhook="http://127.0.0.1/other")
     assert chosen.webhook.endswith(SECRET)
-    assert SECRET not in repr(chosen) + repr(os.environ)
+    assert SECRET not in repr(chosen)
+    project.env["VERIFLEET_WEBHOOK"] = chosen.webhook
+    project.configure()("run", project.script("nosy.sh", "env"))
+    shown = project("show", "nosy", "here", "--full").stdout
+    assert ("PATH=" in shown, SECRET in shown) == (True, False)

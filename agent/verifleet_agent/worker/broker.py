@@ -113,6 +113,7 @@ class Broker:
             task_serializer="json",
             task_ignore_result=True,
             task_publish_retry=False,
+            worker_cancel_long_running_tasks_on_connection_loss=True,  # there are none; unset, it warns
             worker_enable_remote_control=False,
             worker_prefetch_multiplier=0,
         )

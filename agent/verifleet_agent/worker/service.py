@@ -17,6 +17,7 @@ from redis import Redis, RedisError
 
 from verifleet_agent import boot, recovery
 from verifleet_agent.journal import Journal
+from verifleet_agent.messages import SECRETS
 from verifleet_agent.worker import unit, wire
 from verifleet_agent.worker.broker import Broker, BrokerError
 from verifleet_agent.worker.relay import Relay
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 def serve(host: str, broker: Broker, state_dir: str | None) -> int:
     """Returns the exit status. Raises BrokerError if waiting could not help."""
     for name in list(os.environ):  # verifiers inherit what is left
-        if name in ("VERIFLEET_BROKER", "VERIFLEET_DB") or name.startswith("CELERY_"):
+        if name in SECRETS or name.startswith("CELERY_"):
             del os.environ[name]
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger(__package__).setLevel(logging.INFO)

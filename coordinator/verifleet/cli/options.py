@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from verifleet.errors import VerifleetError
+from verifleet.errors import UsageError, VerifleetError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,6 +32,12 @@ def complete_verifiers(context: click.Context, option: click.Parameter, start: s
     return [CompletionItem(start, type="file")]
 
 
+def checked_subject(context: click.Context, option: click.Parameter, subject: str | None) -> str | None:
+    if subject is not None and not subject.strip():
+        raise UsageError("--subject is empty", "Name the build under test.")
+    return subject
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 on_option = click.option(
     "--on",
@@ -40,7 +46,9 @@ on_option = click.option(
     shell_complete=complete_hosts,
     help="A name, glob, @tag, USER@HOST or conditions on facts. Commas mean and; repeat it for or.",
 )
-subject_option = click.option("--subject", metavar="TEXT", help="The build under test.")
+subject_option = click.option(
+    "--subject", metavar="TEXT", callback=checked_subject, help="The build under test."
+)
 
 
 def location_options(function: F) -> F:

@@ -56,6 +56,4 @@ class Findings:
         """A waiver takes away an alarm. It does not make an unmeasured cell green."""
         if self.failures or self.diff.status is Status.FAILED:
             return Status.FAILED
-        matrix = self.matrix
-        in_doubt = any(cell.verdict in (Verdict.ERROR, Verdict.UNREACHABLE) for cell in matrix.cells)
-        return Status.NOT_PROVEN if in_doubt or matrix.unmeasured or matrix.broken_promises else Status.GOOD
+        return Status.NOT_PROVEN if self.matrix.in_doubt else Status.GOOD

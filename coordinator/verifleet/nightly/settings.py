@@ -115,8 +115,7 @@ def _retention(value: str | float | None, where: str) -> timedelta | None:
 
 
 def _webhook(configured: str | None, where: str) -> str | None:
-    # Taken out, or a verifier on this machine could print it into the store.
-    from_environment = os.environ.pop(WEBHOOK_VARIABLE, "").strip()
+    from_environment = os.environ.get(WEBHOOK_VARIABLE, "").strip()
     url = from_environment or configured
     if url is None:
         return None

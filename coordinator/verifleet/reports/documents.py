@@ -1,12 +1,14 @@
 """Records as JSON. These keys are public: add to them, and rename none."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from verifleet.matrix import Cell, Matrix
-from verifleet.records import Attempt, Result, Visit
+from verifleet.records import Attempt, Output, Result, Visit
 from verifleet.splits import splits
+from verifleet_agent.facts.names import Facts
 
 Document = dict[str, Any]
 
@@ -47,6 +49,21 @@ def cell_document(cell: Cell) -> Document:
         "suite": shown.suite,
         "attempt_count": len(cell.attempts),
     }
+
+
+def cell_detail_document(
+    cell: Cell, subject: str | None, claim: str, facts: Facts, outputs: Sequence[Output]
+) -> Document:
+    attempts = [
+        {
+            **attempt_document(attempt),
+            "stdout": output.stdout.decode(errors="replace"),
+            "stderr": output.stderr.decode(errors="replace"),
+        }
+        for attempt, output in zip(cell.attempts, outputs, strict=True)
+    ]
+    about = {"run": cell.shown.run, "subject": subject, "claim": claim}
+    return {**about, **cell_document(cell), "facts": facts, "attempts": attempts}
 
 
 def visit_document(visit: Visit) -> Document:

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from verifleet import catalogue
+from verifleet import catalogue, protocols
 from verifleet.config import Config
 from verifleet.errors import UsageError
 from verifleet.signoff.dossier import Dossier, Wanted
 from verifleet.signoff.policy import Policy, read_policy
 from verifleet.store.evidence import Evidence
 from verifleet.verifier import Verifier
-
-_SUITE_PROTOCOLS = ("ktap", "ltp")
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def _look_up(pattern: str, folder: Path, config: Config) -> tuple[list[Verifier]
         suite, cases = pattern[: slash.start()], pattern[slash.end() :]
         if suite in config.verifiers or not (os.path.isdir(folder / suite) or os.path.isdir(suite)):
             found, _, script = _look_up(suite, folder, config)
-            if suites := [verifier for verifier in found if verifier.protocol in _SUITE_PROTOCOLS]:
+            if suites := [verifier for verifier in found if verifier.protocol in protocols.SUITES]:
                 return suites, cases, script
             raise UsageError(
                 f"{pattern!r} names cases, but {suite} is not a suite", f"Require {suite} whole."

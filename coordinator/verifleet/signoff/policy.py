@@ -54,7 +54,7 @@ class _RequireTable:
 
 
 def read_policy(path: Path, host_names: Collection[str], subject: str) -> Policy:
-    return parse_policy(_read_text(path), host_names, subject, str(path))
+    return parse_policy(inputs.read_toml_text(path), host_names, subject, str(path))
 
 
 def parse_policy(text: str, host_names: Collection[str], subject: str, where: str) -> Policy:
@@ -86,14 +86,6 @@ def read_waivers(path: Path, host_names: Collection[str], subject: str | None) -
         for table, place in _tables(given.waive, "waive", str(path))
         if subject or SUBJECT not in str(table.get("on"))
     )
-
-
-def _read_text(path: Path) -> str:
-    try:
-        return inputs.decode(inputs.read_bytes(path, inputs.MAX_TOML_BYTES))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path} is not UTF-8 at line {line}", "Save it as UTF-8.") from None
 
 
 def _tables(value: object, key: str, where: str) -> Iterator[tuple[dict[str, Any], str]]:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,7 +23,6 @@ _UNSETTLED = attempts.c.verdict == Verdict.UNREACHABLE.value
 _PLANNED = Result(
     Verdict.UNREACHABLE, "no answer yet", remedy="If the run has stopped, `verifleet resume` it."
 )
-_IDS_AT_ONCE = 5000  # both databases limit a statement's parameters
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +151,11 @@ class Delivery:
         free = attempts.c.journal.is_(None) | (attempts.c.journal == journal)
         claim = attempts.update().where(free).values(journal=journal).returning(attempts.c.id)
         with self._database.writing() as connection:
-            return {id for part in _parts(sorted(ids)) for id in connection.scalars(claim.where(_open(part)))}
+            return {
+                id
+                for part in rows.in_parts(sorted(ids))
+                for id in connection.scalars(claim.where(_open(part)))
+            }
 
     def settle(self, answers: Iterable[Answer]) -> None:
         """Returns once they are committed. Threads that come together share one commit."""
@@ -162,14 +164,14 @@ class Delivery:
             together = sorted(self._waiting[:], key=lambda answer: answer.attempt)
             if together:
                 with self._database.writing() as connection:
-                    for part in _parts(together):
+                    for part in rows.in_parts(together):
                         _settle(connection, {answer.attempt: answer for answer in reversed(part)})
                 del self._waiting[: len(together)]
 
     def explain(self, ids: Sequence[int], reason: str, remedy: str) -> None:
         """Says why attempts are still UNREACHABLE."""
         update = attempts.update().values(reason=reason, remedy=remedy)
-        for part in _parts(ids):
+        for part in rows.in_parts(ids):
             with self._database.writing() as connection:
                 connection.execute(update.where(_open(part)))
 
@@ -244,8 +246,3 @@ def _settle(connection: sa.Connection, answers: dict[int, Answer]) -> None:
     for statement, values in ((update, settled), (attempts.insert(), cases), (outputs.insert(), printed)):
         if values:
             connection.execute(statement, values)
-
-
-def _parts(items: Iterable[Any]) -> Iterable[list[Any]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, _IDS_AT_ONCE)), [])

@@ -22,8 +22,6 @@ from verifleet_agent.verdicts import Verdict
 
 MEASURED = (Verdict.PASS, Verdict.FAIL)
 
-_IDS_AT_ONCE = 5000  # both databases limit a statement's parameters
-
 
 class History:
     def __init__(self, database: Database) -> None:
@@ -67,7 +65,7 @@ class History:
     def of_subject(self, subject: str) -> list[Observation]:
         with self._database.reading() as connection:
             ids = connection.scalars(sa.select(runs.c.id).filter_by(subject=subject)).all()
-        return self._observe(*(attempts.c.run_id.in_(part) for part in _parts(ids)))
+        return self._observe(*(attempts.c.run_id.in_(part) for part in rows.in_parts(ids)))
 
     def recent(self, verifier: str, hosts: Iterable[str], most: int) -> list[Observation]:
         """The last `most` attempts at a verifier on each host."""
@@ -141,7 +139,7 @@ class History:
         old = sa.exists().where(attempts.c.id == outputs.c.attempt_id, attempts.c.finished_at < older_than)
         with self._database.reading() as connection:
             ids = connection.scalars(sa.select(outputs.c.attempt_id).where(old)).all()
-        for part in _parts(ids):  # in short transactions, so that a run beside this one can commit
+        for part in rows.in_parts(ids):  # in short transactions, so that a run beside this one can commit
             with self._database.writing() as connection:
                 connection.execute(outputs.delete().where(outputs.c.attempt_id.in_(part)))
         return len(ids)
@@ -184,7 +182,7 @@ class History:
             return sorted(value for value in connection.scalars(sa.select(steps)) if value is not None)
 
     def _by_id(self, ids: Sequence[int]) -> list[Observation]:
-        return self._observe(*(attempts.c.id.in_(part) for part in _parts(ids)))
+        return self._observe(*(attempts.c.id.in_(part) for part in rows.in_parts(ids)))
 
     def _observe(self, *choices: sa.ColumnElement[bool]) -> list[Observation]:
         """The attempts that any of the choices picks, oldest first."""
@@ -202,9 +200,5 @@ class History:
 
 
 def _fetch(connection: sa.Connection, table: sa.Table, ids: Iterable[int | None]) -> list[sa.Row[Any]]:
-    parts = _parts(list(set(filter(None, ids))))
+    parts = rows.in_parts(list(set(filter(None, ids))))
     return [row for part in parts for row in connection.execute(table.select().where(table.c.id.in_(part)))]
-
-
-def _parts(ids: Sequence[int]) -> list[Sequence[int]]:
-    return [ids[start : start + _IDS_AT_ONCE] for start in range(0, len(ids), _IDS_AT_ONCE)]

@@ -1,6 +1,7 @@
 """Between table rows and records."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sa
@@ -9,6 +10,15 @@ from verifleet.records import Attempt, Probe, Reading, Result, Run
 from verifleet.verifier import Verifier
 from verifleet_agent.messages import Program
 from verifleet_agent.verdicts import Cause, Verdict
+
+_AT_ONCE = 5000
+
+T = TypeVar("T")
+
+
+def in_parts(items: Sequence[T]) -> list[Sequence[T]]:
+    """Both databases limit a statement's parameters."""
+    return [items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE)]
 
 
 def result_columns(result: Result) -> dict[str, Any]:

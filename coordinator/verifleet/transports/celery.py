@@ -70,7 +70,7 @@ class CeleryLink(Link):
         self._lock = threading.Condition()  # guards the outbox and the lease
         self._outbox = Outbox()
         self._outbox.add({"command": list(command)})
-        self._output: queue.SimpleQueue[bytes | Unreachable] = queue.SimpleQueue()
+        self._output: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
         self._relay: str | None = None
         self._taken = 0
         self._closed = self._failed = False
@@ -92,7 +92,7 @@ class CeleryLink(Link):
             output = self._output.get(timeout=timeout)
         except queue.Empty:
             return None
-        if isinstance(output, Unreachable):
+        if isinstance(output, Exception):
             raise output
         return output
 
@@ -117,7 +117,7 @@ class CeleryLink(Link):
                 except _FAULTS as error:
                     self._wait_out(error)
                 self._check_worker()
-        except Unreachable as error:
+        except Exception as error:  # whatever it is, `receive` must not wait for a dead thread
             with self._lock:
                 self._failed = True
                 self._lock.notify_all()

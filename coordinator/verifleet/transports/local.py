@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from verifleet.errors import Unreachable
 from verifleet.inventory import Host
 from verifleet.transports.link import Link
+from verifleet_agent.messages import SECRETS
 
 # These may hold passwords, and whatever a verifier prints is stored.
-_SECRETS = ("VERIFLEET_BROKER", "VERIFLEET_DB", "VERIFLEET_TOKEN", "VERIFLEET_WEBHOOK")
 
 
 class ProcessLink(Link):
@@ -25,7 +25,7 @@ class ProcessLink(Link):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={name: value for name, value in os.environ.items() if name not in _SECRETS},
+                env={name: value for name, value in os.environ.items() if name not in SECRETS},
                 start_new_session=True,
             )
         except OSError as error:

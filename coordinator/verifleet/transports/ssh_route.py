@@ -123,7 +123,12 @@ def _options(address: Address) -> dict[str, list[str]]:
 
 
 def _account_home() -> str:
-    return pwd.getpwuid(os.getuid()).pw_dir
+    try:
+        return pwd.getpwuid(os.getuid()).pw_dir
+    except KeyError:
+        raise Unreachable(
+            f"the user {os.getuid()} has no account here", "OpenSSH needs one: add it."
+        ) from None
 
 
 def _in_home(path: str) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from verifleet.reports.changes import diff_document
-from verifleet.reports.documents import Document, attempt_document, cell_document, matrix_document, timestamp
+from verifleet.reports.documents import Document, cell_detail_document, matrix_document, timestamp
 from verifleet.reports.prospects import ranking_document
 from verifleet.reports.timelines import history_document
 from verifleet.store.browsing import Tally
@@ -33,24 +33,10 @@ def router(site: Site) -> APIRouter:
     def cell(run: str, verifier: str, host: str) -> Response:
         views, results = site.views(site.place(run)), site.store.results
         found = views.cell(verifier, host)
-        attempts = [
-            {
-                **attempt_document(attempt),
-                "stdout": output.stdout.decode(errors="replace"),
-                "stderr": output.stderr.decode(errors="replace"),
-            }
-            for attempt, output in zip(found.attempts, map(results.output, found.attempts), strict=True)
-        ]
-        return answer(
-            {
-                "run": found.shown.run,
-                "subject": views.matrix.run.subject,
-                "claim": results.verifier(found.shown).claim,
-                **cell_document(found),
-                "facts": results.probe(found.shown.probe).facts if found.shown.probe else {},
-                "attempts": attempts,
-            }
-        )
+        claim = results.verifier(found.shown).claim
+        facts = results.probe(found.shown.probe).facts if found.shown.probe else {}
+        outputs = list(map(results.output, found.attempts))
+        return answer(cell_detail_document(found, views.matrix.run.subject, claim, facts, outputs))
 
     @routes.api_route("/runs/{run}/diff", methods=READS)
     def diff(run: str) -> Response:

@@ -5,7 +5,7 @@ import click
 from verifleet.cli import context
 from verifleet.cli.options import complete_hosts, complete_verifiers, json_option, location_options
 from verifleet.reports.details import print_cell
-from verifleet.reports.documents import attempt_document, cell_document
+from verifleet.reports.documents import cell_detail_document
 from verifleet.reports.page import Page
 
 
@@ -23,16 +23,7 @@ def command(verifier: str, host: str, run: int | None, full: bool, as_json: bool
         facts = store.results.probe(cell.shown.probe).facts if cell.shown.probe else {}
         outputs = [store.results.output(attempt) for attempt in cell.attempts]
         subject = store.results.run(cell.shown.run).subject
-    if not as_json:
+    if as_json:
+        context.print_json(cell_detail_document(cell, subject, claim, facts, outputs))
+    else:
         print_cell(Page(), cell, claim, facts, outputs, full=full)
-        return
-    attempts = [
-        {
-            **attempt_document(attempt),
-            "stdout": output.stdout.decode(errors="replace"),
-            "stderr": output.stderr.decode(errors="replace"),
-        }
-        for attempt, output in zip(cell.attempts, outputs, strict=True)
-    ]
-    about = {"run": cell.shown.run, "subject": subject, "claim": claim}
-    context.print_json({**about, **cell_document(cell), "facts": facts, "attempts": attempts})

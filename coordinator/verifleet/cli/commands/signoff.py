@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from verifleet.cli import context
-from verifleet.cli.options import json_option, location_options
+from verifleet.cli.options import checked_subject, json_option, location_options
 from verifleet.config import Config
 from verifleet.errors import UsageError
 from verifleet.matrix import Status
@@ -27,7 +27,13 @@ _FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
 
 @click.command()
 @click.argument("policy", type=_FILE)
-@click.option("--subject", required=True, metavar="TEXT", help="The build under test, as given to `run`.")
+@click.option(
+    "--subject",
+    required=True,
+    metavar="TEXT",
+    callback=checked_subject,
+    help="The build under test, as given to `run`.",
+)
 @click.option("--run", "run_missing", is_flag=True, help="First run the cells that are missing.")
 @click.option("--bundle", "bundle_file", type=_FILE, metavar="FILE", help="Write the evidence, for `verify`.")
 @click.option("--sign", "key", type=_FILE, metavar="KEY", help="Sign the bundle with this SSH key.")
@@ -43,8 +49,6 @@ def command(
     html_file: Path | None,
     as_json: bool,
 ) -> Status:
-    if not subject.strip():
-        raise UsageError("--subject is empty", "Name the build under test.")
     if key and not bundle_file:
         raise UsageError("--sign has no bundle to sign", "Add --bundle FILE.")
     if key:

@@ -19,7 +19,7 @@ _ROLE_NOTES = {
     Role.WAIVED: "waived",
     Role.TOO_OLD: "outside max_age",
     Role.UNKNOWN_FACTS: "its host is not known to match",
-    Role.OTHER_DIGEST: "from another version of the verifier",
+    Role.OTHER_DIGEST: "not known to be from this version of the verifier",
     Role.IMPORTED: "imported, which the policy does not allow",
     Role.SUPERSEDED: "measured there since",
 }
