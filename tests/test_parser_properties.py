@@ -5,7 +5,7 @@ import json
 import posixpath
 
 import msgspec
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from verifleet_agent import conditions, messages
@@ -69,6 +69,7 @@ def test_any_files_give_every_fact_and_no_crash(mountinfo, files):
 
 
 @given(condition_texts, values)
+@example("kernel.release=''''", None)
 def test_a_condition_is_refused_or_prints_as_itself_and_judges_any_value(text, value):
     with contextlib.suppress(conditions.ConditionError):
         parsed = conditions.parse(text)

@@ -96,7 +96,7 @@ def _parse_one(text: str) -> Condition:
             f"cannot read the condition {text!r}. Write FACT, !FACT or FACT OP VALUE, such as swap.bytes>0."
         )
     negation, name, sign, operand = match.groups("")
-    if len(operand) > 1 and operand[0] == operand[-1] and operand[0] in "'\"":
+    while len(operand) > 1 and operand[0] == operand[-1] and operand[0] in "'\"":
         operand = operand[1:-1]
     fact = _known(name)
     condition = Condition(name, negation or sign.replace("==", "="), operand)

@@ -54,6 +54,7 @@
       umask 022
       {{ verifleet_install_python | quote }} -m venv .
       bin/python -m pip install --quiet --no-index --find-links wheels {{ ('verifleet[' ~ verifleet_install_extras | join(',') ~ ']') | quote }}
+      bin/python -c 'import verifleet_agent.worker.service'
       rm -r wheels
       touch complete
     chdir: "{{ verifleet_install_release }}"
