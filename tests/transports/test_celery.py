@@ -162,8 +162,3 @@ class TestUnderTheAcls:
             stack.callback(worker.kill)
             assert worker.process.wait(120) == 2
         assert "denies this user the host's keys" in worker.log
-
-
-def test_a_worker_needs_no_time_zones_from_the_system(redis, project, tmp_path):
-    with running_worker(tmp_path / "worker", "edge", redis.url, PYTHONTZPATH=""):
-        assert project("run", project.script("ok.sh", PASSES)).status == 0

@@ -33,6 +33,12 @@
     dest: /etc/verifleet/verifleet.toml
     mode: "0644"
 
+- name: Keep the reports, which go beside the configuration, with the database
+  ansible.builtin.file:
+    path: /etc/verifleet/.verifleet
+    src: /var/lib/verifleet
+    state: link
+
 - name: Set up Redis
   ansible.builtin.import_tasks: redis.yml
 
