@@ -66,7 +66,7 @@ def test_from_the_wheel_it_boots_a_guest_stores_the_run_and_renders_it(wheel, pr
     verifleet = install(wheel, project.configure({"guest": {"transport": "lab", "kernel": "6.12"}}))
     (cell,) = json.loads(verifleet("run", "memory.peak-survives-child", "--json"))["cells"]
     assert cell["verdict"] == "PASS"
-    assert "memory.peak-survives-child" in verifleet("export", "--format", "markdown")
+    assert "memory.peak-survives-child" in verifleet("export", "--format", "html")
 
 
 def test_from_a_git_url_it_starts_a_project_and_runs_a_script(repository, project):
@@ -74,3 +74,6 @@ def test_from_a_git_url_it_starts_a_project_and_runs_a_script(repository, projec
     verifleet = install(f"git+{repository.as_uri()}", project)
     verifleet("init")
     assert "1 PASS" in verifleet("run", project.script("a.sh", PASSES))
+    # As on a minimal host, which has no time zones of its own.
+    worker = "import verifleet_agent.worker.service"
+    run(project.folder / "environment/bin/python", "-c", worker, cwd=project.folder, env={"PYTHONTZPATH": ""})
