@@ -119,8 +119,10 @@ class Runner:
 
 
 def _note(what: str, names: list[str]) -> list[str]:
+    if not names:
+        return []
     shown = os.fsencode(", ".join(names[:20])).decode(errors="replace")
-    return [f"{what}: {shown}{', ...' if names[20:] else ''}"] if names else []
+    return [f"{what}: {shown}{', ...' if names[20:] else ''}"]
 
 
 def _blocked(job: Job, ledger: Ledger, obstacle: Obstacle) -> Outcome:
