@@ -6,6 +6,7 @@ It must import nothing of the agent, and little else: every connection pays for 
 from __future__ import annotations
 
 import binascii
+import gc
 import os
 import stat
 import sys
@@ -26,8 +27,11 @@ def start(digest: str, state_dir: str | None) -> None:
         _say(SEND)
         _receive(bundle)
     sys.path.insert(0, bundle)
+    gc.disable()  # imports make many objects and no garbage
     from verifleet_agent.session import serve
 
+    gc.freeze()
+    gc.enable()
     serve(state)
 
 

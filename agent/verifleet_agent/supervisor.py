@@ -18,6 +18,8 @@ from verifleet_agent.messages import MAX_OUTPUT_BYTES, Ending
 _RESET_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ)
 # For the last words of something like `exec > >(tee log)`, which outlives the script by a moment.
 _LINGER_SECONDS = 0.5
+# At first only its end wakes the agent. A short job then costs one wake-up, not one for each write.
+_NAP_SECONDS = 0.05
 _CRASHED = 70
 
 
@@ -70,6 +72,8 @@ class Supervisor:
     def __init__(self) -> None:
         self.cancelled = False
         self._wake, self._waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._nap = select.poll()
+        self._nap.register(self._wake, select.POLLIN)
         self._null = os.open(os.devnull, os.O_RDONLY)
         processes.set_subreaper(True)
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -133,6 +137,7 @@ class Supervisor:
 
         status = None
         try:
+            self._nap.poll(min(timeout, _NAP_SECONDS) * 1000)
             while (status is None or streams) and not self.cancelled and time.monotonic() < deadline:
                 pump(max(deadline - time.monotonic(), 0))
                 if status is None:
