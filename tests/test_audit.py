@@ -4,7 +4,7 @@ from tests.support.kit import SOUND, kit_verifier
 from tests.support.project import PASSES
 from verifleet.controls import Control
 from verifleet.protocols import kernel_health
-from verifleet.records import Result
+from verifleet.records import Judgement, Result
 from verifleet_agent.messages import KernelReport
 from verifleet_agent.verdicts import Verdict
 
@@ -43,5 +43,5 @@ def test_a_script_without_a_control_is_never_called_audited(project):
 
 
 def test_a_kernel_warning_does_not_catch_a_control_for_the_verifier():
-    flipped = kernel_health.apply(Result(Verdict.PASS), KernelReport(0, 0, ["WARNING: x"]))
+    flipped = kernel_health.apply(Judgement(Result(Verdict.PASS)), KernelReport(0, 0, ["WARNING: x"])).result
     assert (flipped.verdict, Control("v", "h", flipped).caught) == ("FAIL", False)

@@ -34,7 +34,8 @@ class Condition:
     operand: str = ""
 
     def __str__(self) -> str:
-        return f"!{self.fact}" if self.operator == "!" else f"{self.fact}{self.operator}{self.operand}"
+        operand = f'"{self.operand}"' if _is_quoted(self.operand) else self.operand
+        return f"!{self.fact}" if self.operator == "!" else f"{self.fact}{self.operator}{operand}"
 
     def holds(self, facts: Facts) -> bool:
         value = facts.get(self.fact)
@@ -96,13 +97,17 @@ def _parse_one(text: str) -> Condition:
             f"cannot read the condition {text!r}. Write FACT, !FACT or FACT OP VALUE, such as swap.bytes>0."
         )
     negation, name, sign, operand = match.groups("")
-    while len(operand) > 1 and operand[0] == operand[-1] and operand[0] in "'\"":
+    if _is_quoted(operand):
         operand = operand[1:-1]
     fact = _known(name)
     condition = Condition(name, negation or sign.replace("==", "="), operand)
     if sign:
         _check_comparison(condition, fact)
     return condition
+
+
+def _is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
 
 
 def _known(name: str) -> Fact:

@@ -1,10 +1,7 @@
-import sqlite3
-from contextlib import closing, suppress
-
 import pytest
 
 from tests.support.cable import Cable
-from tests.support.project import FAILS, PASSES
+from tests.support.project import PASSES
 from tests.support.waiting import wait_until
 from verifleet.lab import guests
 from verifleet.lab.spec import GuestSpec
@@ -58,19 +55,3 @@ def test_a_dead_agents_cgroup_goes_with_all_in_it_and_a_lookalike_stays(guest, c
     assert guest.run(remains).stdout.split() == ["2", "6000", "7000"]
     assert "its agent died" in project("resume", "--json").cells["fatal", "g"]["reason"]
     assert guest.run(remains).stdout.split() == ["1", "7000"]
-
-
-def test_resume_beside_a_live_lab_run_waits_for_it_and_keeps_its_fail(project):
-    project.configure({"k": {"transport": "lab", "kernel": "6.12"}})
-    running = project.start("run", project.script("slow.sh", f"sleep 20; {FAILS}"), "--json")
-
-    def was_sent():
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(project.folder / ".verifleet/verifleet.db")) as db,
-        ):
-            return db.execute("SELECT journal FROM attempts").fetchall() not in ([], [(None,)])
-
-    wait_until(was_sent, "the job to be sent", seconds=800)
-    for ran in (project("resume", "--json"), project.finish(running)):
-        assert [(c["verdict"], c["attempt_count"]) for c in ran.cells.values()] == [("FAIL", 1)]

@@ -43,8 +43,7 @@ function condition(term, known) {
   const fact = known(name);
   if (!fact) throw new Error(`There is no fact “${name}”. A host's panel lists the facts.`);
   if (!sign) return ({ facts }) => Boolean(facts[name]?.length ?? facts[name]) === !negated;
-  let operand = written;
-  while (/^(["']).*\1$/.test(operand)) operand = operand.slice(1, -1);
+  const operand = written.replace(/^(["'])(.*)\1$/, "$2");
   const ordered = /[<>]/.test(sign);
   if (ordered && ["FLAG", "TEXT", "LIST"].includes(fact.kind)) throw new Error(`${name} has no order. Use = or !=.`);
   if (fact.choices?.length && !fact.choices.includes(operand)) {
