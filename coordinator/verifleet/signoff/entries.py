@@ -84,4 +84,4 @@ def _spelled(condition: Condition) -> str | None:
     if re.search("[,\n]", value):
         return None
     bare = re.fullmatch(r"""([^\s!=<>'"](.*\S)?)?""", value)
-    return str(condition if bare else replace(condition, operand=f'"{value}"'))
+    return str(condition) if bare else f'{condition.fact}{condition.operator}"{value}"'
