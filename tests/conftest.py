@@ -21,6 +21,27 @@ def sshd(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import running_postgres
+
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_url(request, tmp_path_factory):
+    """Makes the URL of an empty database."""
+    if request.param == "sqlite":
+        return lambda: f"sqlite:///{tmp_path_factory.mktemp('store') / 'test.db'}"
+    return request.getfixturevalue("postgres").new_database
+
+
+@pytest.fixture
+def url(new_url):
+    return new_url()
+
+
 def pytest_configure(config):
     if sys.version_info >= (3, 11):  # noqa: UP036 - the run on 3.8 has no Hypothesis
         from hypothesis import HealthCheck, settings

@@ -2,7 +2,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.postgres import running_postgres
 from verifleet.inventory import Host, Target
 from verifleet.records import Judgement, Result
 from verifleet.store import open_store
@@ -16,16 +15,8 @@ from verifleet_agent.verdicts import Verdict
 PASS, FAIL, ERROR = (Result(Verdict(word)) for word in ("PASS", "FAIL", "ERROR"))
 
 
-@pytest.fixture(scope="module")
-def server():
-    with running_postgres() as running:
-        yield running
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def store(request, tmp_path):
-    on_file = request.param == "sqlite"
-    url = f"sqlite:///{tmp_path}/db" if on_file else request.getfixturevalue("server").new_database()
+@pytest.fixture
+def store(url):
     with open_store(url) as opened:
         yield opened
 
