@@ -31,7 +31,7 @@ SCRIPT = """echo '{"verdict": "PASS", "readings": {"uptime": "'$(cut -d. -f1 /pr
 
 @contextmanager
 def cold_guest(spec: GuestSpec, watch: Watch) -> Iterator[Guest]:
-    with slots.slot(watch), boot.cold(saved.gather(spec, watch), watch) as started:
+    with slots.slot(watch, slots.weight(spec)), boot.cold(saved.gather(spec, watch), watch) as started:
         yield started.guest
 
 

@@ -11,14 +11,13 @@ from typing import Any, NoReturn
 from verifleet_agent.channel import Channel
 from verifleet_agent.contract import messages
 from verifleet_agent.contract.messages import Batch, Ending, Hello, Outcome, ProbeRequest, encode
-from verifleet_agent.facts.collect import collect
-from verifleet_agent.facts.interpret import interpret
 from verifleet_agent.jobs import recovery
 from verifleet_agent.jobs.journal import Journal, Ledger
 from verifleet_agent.jobs.runner import Runner
 from verifleet_agent.jobs.setbacks import Stopped
 from verifleet_agent.jobs.staging import Stage
 from verifleet_agent.jobs.supervisor import Supervisor
+from verifleet_agent.probe import probe
 from verifleet_agent.scratch.lease import Scratchpad
 
 # Passes Ctrl-C on to the agent that runs the batch, which obeys only if it has no coordinator of its own.
@@ -86,8 +85,7 @@ class Session:
             self._ledgers.pop(body).close()
 
     def _probe(self, request: ProbeRequest) -> None:
-        snapshot = collect("/", request.settings.cgroup_parent, request.programs)
-        facts = interpret(snapshot, request.settings)
+        snapshot, facts = probe(request)
         self._scratchpad = Scratchpad(snapshot, request.settings)
         self._runner = Runner(self._supervisor, self._scratchpad, facts, self._stage)
         self._channel.send(encode("hello", Hello(self._journal.id, facts, self._journal.place)))

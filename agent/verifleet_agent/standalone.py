@@ -12,18 +12,27 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Callable, Dict, Tuple
 
-from verifleet_agent.contract.conditions import parse_all
-from verifleet_agent.contract.facts import PROGRAM, Facts
-from verifleet_agent.contract.messages import Batch, Job, Outcome, Program, Settings, encode, read_program
+from verifleet_agent.contract.conditions import facts_in, parse_all
+from verifleet_agent.contract.definitions import Definitions
+from verifleet_agent.contract.facts import Facts
+from verifleet_agent.contract.messages import (
+    Batch,
+    Job,
+    Outcome,
+    ProbeRequest,
+    Program,
+    Settings,
+    encode,
+    read_program,
+)
 from verifleet_agent.contract.verdicts import EXIT_CODES, Verdict
-from verifleet_agent.facts.collect import collect
-from verifleet_agent.facts.interpret import interpret
 from verifleet_agent.jobs.journal import Journal
 from verifleet_agent.jobs.runner import Runner
 from verifleet_agent.jobs.setbacks import Stopped
 from verifleet_agent.jobs.staging import Stage
 from verifleet_agent.jobs.supervisor import Supervisor
 from verifleet_agent.jobs.workspace import remove_folder
+from verifleet_agent.probe import probe
 from verifleet_agent.scratch.lease import Scratchpad
 
 FORMAT = 2
@@ -36,15 +45,16 @@ _INTERRUPTED = 130
 
 
 def main(about: dict[str, str], settings: dict[str, Any], files: dict[str, bytes], judge: Judge) -> int:
-    """`about` has the verifier's name, claim, protocol and digest; `settings` the rest of its program.
-
-    `files` has its script by name, and its folders by their digests.
+    """`about` has the verifier's name, claim, protocol and digest; `settings` the rest of its program,
+    and the `definitions` of the facts that it needs. `files` has its script by name, and its folders by their
+    digests.
     """
     try:
+        definitions = Definitions(**settings.pop("definitions", {}))
         program = read_program(settings)
         blobs = {blob.sha256: files[blob.sha256] for blob in program.blobs}
         program = replace(program, files={name: data for name, data in files.items() if name not in blobs})
-        facts, outcome = _run(program, blobs, _read_options(about))
+        facts, outcome = _run(program, blobs, _read_options(about), definitions)
         record, status = judge(outcome, about["protocol"], program.timeout)
         evidence = {
             "format": FORMAT,
@@ -92,12 +102,12 @@ def _read_options(about: dict[str, str]) -> Settings:
     return Settings(cgroup_parent=options.cgroup_parent, disposable=options.disposable)
 
 
-def _run(program: Program, blobs: dict[str, bytes], settings: Settings) -> tuple[Facts, Outcome]:
+def _run(
+    program: Program, blobs: dict[str, bytes], settings: Settings, definitions: Definitions
+) -> tuple[Facts, Outcome]:
     supervisor = Supervisor()
     signal.signal(signal.SIGINT, lambda *_: supervisor.cancel())
-    asked = [need.fact[len(PROGRAM) :] for need in parse_all(program.needs) if need.fact.startswith(PROGRAM)]
-    snapshot = collect("/", settings.cgroup_parent, asked)
-    facts = interpret(snapshot, settings)
+    snapshot, facts = probe(ProbeRequest(settings, facts_in(parse_all(program.needs)), definitions))
     scratchpad = Scratchpad(snapshot, settings)
     scratchpad.prepare()
     batch = Batch("packed", 0, [Job(1, program)])

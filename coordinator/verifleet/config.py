@@ -1,16 +1,18 @@
 """The configuration file."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from verifleet import inputs
 from verifleet.errors import UsageError, suggestion
-from verifleet.hosts.host import CONNECT_SECONDS, Address, Host
-from verifleet.lab import spec
+from verifleet.hosts import definitions
+from verifleet.hosts.host import CONNECT_SECONDS, Address, Host, Hosts
+from verifleet.lab import grid
+from verifleet_agent.contract.definitions import Definitions
 from verifleet_agent.contract.messages import Settings
 
 if TYPE_CHECKING:
@@ -20,8 +22,8 @@ DEFAULT_NAME = "verifleet.toml"
 
 _SSH_KEYS = ("address", "identity_file", "known_hosts")
 # The keys that only one transport takes.
-_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": _SSH_KEYS, "celery": (), "lab": spec.KEYS}
-_TABLES = ("hosts", "verifiers", "setups", "nightly")
+_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": _SSH_KEYS, "celery": (), "lab": grid.KEYS}
+_TABLES = ("hosts", "verifiers", "setups", "nightly", "facts", "profiles")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Config:
     verifiers: Mapping[str, object] = field(default_factory=dict)
     nightly: Mapping[str, object] = field(default_factory=dict)
     setups: Mapping[str, object] = field(default_factory=dict)
+    definitions: Definitions = field(default_factory=definitions.shipped)
 
     @property
     def folder(self) -> Path:
@@ -55,6 +58,7 @@ class _HostTable:
     scratch: bool = True
     cgroup_parent: str | None = None
     disposable: bool | None = None
+    io_device: str | None = None
     via: list[str] = field(default_factory=list)
     python: str | None = None
     state_dir: str | None = None
@@ -65,33 +69,13 @@ class _HostTable:
     known_hosts: str | None = None
 
 
-HOST_KEYS = (*(key.name for key in fields(_HostTable)), *spec.KEYS)
+HOST_KEYS = (*(key.name for key in fields(_HostTable)), *grid.KEYS)
 
 
 @dataclass(frozen=True)
 class _TopKeys:
     broker: str | None = field(default=None, repr=False)
     ansible_inventory: str | None = None
-
-
-class _LazyHosts(Mapping[str, Host]):
-    """Ansible takes a second to list its hosts, and most commands need none."""
-
-    def __init__(self, read: Callable[[], dict[str, Host]]) -> None:
-        self._read = read
-
-    @cached_property
-    def _hosts(self) -> dict[str, Host]:
-        return self._read()
-
-    def __getitem__(self, name: str) -> Host:
-        return self._hosts[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._hosts)
-
-    def __len__(self) -> int:
-        return len(self._hosts)
 
 
 def load(path: Path | None) -> Config:
@@ -101,13 +85,14 @@ def load(path: Path | None) -> Config:
     path = path or Path(DEFAULT_NAME)
     document = inputs.read_toml(path)
     inputs.check_keys(document, (*_TABLES, *(key.name for key in fields(_TopKeys))), str(path))
-    tables = {key: inputs.as_table(document.pop(key), f"{path}: {key}") for key in _TABLES if key in document}
+    tables = {key: inputs.as_table(document.pop(key, {}), f"{path}: {key}") for key in _TABLES}
     top = inputs.typed(document, _TopKeys, str(path))
-    config = Config(
-        path, {}, tables.get("verifiers", {}), tables.get("nightly", {}), tables.get("setups", {})
-    )
-    read = partial(_all_hosts, config, top, tables.get("hosts", {}))
-    return replace(config, hosts=_LazyHosts(read) if top.ansible_inventory else read())
+    defined = definitions.read(tables["facts"], tables["profiles"], path)
+    config = Config(path, {}, tables["verifiers"], tables["nightly"], tables["setups"], defined)
+    hosts = Hosts(partial(_all_hosts, config, top, tables["hosts"]), defined)
+    if not top.ansible_inventory:
+        len(hosts)  # so that every command finds a mistake in them
+    return replace(config, hosts=hosts)
 
 
 def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[str, Host]:
@@ -148,12 +133,15 @@ def _broker(config: Config, top: _TopKeys) -> "Broker | None":
 def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iterator[Host]:
     """One host, or a lab grid's many."""
     _check_host_keys(name, table, where)
-    given = inputs.typed({k: v for k, v in table.items() if k not in spec.KEYS}, _HostTable, where)
+    given = inputs.typed({k: v for k, v in table.items() if k not in grid.KEYS}, _HostTable, where)
     is_lab = given.transport == "lab"
-    for key in ("cgroup_parent", "state_dir"):
+    for key in ("cgroup_parent", "state_dir", "io_device"):
         if not (getattr(given, key) or "/").startswith("/"):
             raise UsageError(f"{where}: {key} is a relative path", "Give its absolute path on the host.")
-    if any("\0" in word for word in (*given.via, given.python or "", given.state_dir or "")):
+    if any(
+        "\0" in word
+        for word in (*given.via, given.python or "", given.state_dir or "", given.io_device or "")
+    ):
         raise UsageError(f"{where} holds a NUL character", "Remove it.")
     if not 0 < given.timeout_factor <= 1000:
         raise UsageError(
@@ -167,7 +155,10 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
         ),
         promises=tuple(map(str, inputs.parse_conditions(given.promises, f"{where}: promises"))),
         settings=Settings(
-            given.scratch, given.cgroup_parent, is_lab if given.disposable is None else given.disposable
+            given.scratch,
+            given.cgroup_parent,
+            is_lab if given.disposable is None else given.disposable,
+            given.io_device,
         ),
         via=tuple(given.via),
         python=given.python,
@@ -177,12 +168,13 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
         address=_address(given.address or name, where) if given.transport == "ssh" else None,
         identity_file=_path(config, given.identity_file),
         known_hosts=_path(config, given.known_hosts),
+        definitions=config.definitions,
     )
     if not is_lab:
         yield host
         return
-    for grid_name, guest in spec.expand(name, {k: table[k] for k in spec.KEYS if k in table}, config.folder):
-        yield replace(host, name=grid_name, guest=guest, promises=(*host.promises, *spec.promises(guest)))
+    for grid_name, guest in grid.expand(name, table, config.folder):
+        yield replace(host, name=grid_name).with_guest(guest)
 
 
 def _check_host_keys(name: str, table: dict[str, Any], where: str) -> None:

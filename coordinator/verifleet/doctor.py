@@ -45,7 +45,10 @@ def examine(config: Config, database_url: str, targets: Sequence[Target], *, boo
     if config.nightly:
         checks.append(_check("nightly", partial(_nightly, config)))
     # Hosts are not tried while what their transport needs is missing: each would only say so again.
-    needed = {"ssh": ("ssh programs", _ssh_programs), "lab": ("lab programs", _lab_programs)}
+    needed: dict[str, tuple[str, Callable[[], str]]] = {
+        "ssh": ("ssh programs", _ssh_programs),
+        "lab": ("lab programs", partial(_lab_programs, targets)),
+    }
     if celery := next((target.host for target in targets if target.host.transport == "celery"), None):
         needed["celery"] = ("broker", partial(_broker, broker_of(celery)))
     skipped = {} if boot else {"lab": "not started without --boot"}
@@ -90,8 +93,8 @@ def _ssh_programs() -> str:
     return "ssh and ssh-keygen are installed"
 
 
-def _lab_programs() -> str:
-    programs.require_all()
+def _lab_programs(targets: Sequence[Target]) -> str:
+    programs.require_all(target.host.guest.arch for target in targets if target.host.guest)
     return "QEMU and the tools that build guests are installed"
 
 

@@ -32,7 +32,7 @@ class Agent:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        self.send("probe", {"settings": {"scratch": False}, "programs": []})
+        self.send("probe", {"settings": {"scratch": False}, "asked": [], "definitions": {}})
         self.hello = self.receive("hello")
 
     def send(self, kind, body):

@@ -24,7 +24,7 @@ def own_cache(request, monkeypatch):
     own = request.getfixturevalue("empty_cache")
     for path in wanted:
         shutil.copytree(path, own / path.relative_to(shared))
-    shutil.copy(shared / "series/6.12", cache.folder("series"))
+    shutil.copy(shared / "series/6.12-amd64-cloud", cache.folder("series"))
     monkeypatch.setenv("VERIFLEET_LAB_MIRROR", "file:/nonexistent")
     yield own
     shutil.rmtree(own)

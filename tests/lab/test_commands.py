@@ -72,7 +72,7 @@ def test_update_replaces_an_older_kernel_with_the_archives(offline):
         return "6.12.0-old"
 
     cache.ensure(cache.folder("kernels") / "older", "it", older, Watch())
-    cache.note(cache.folder("series") / "6.12", "older")
+    cache.note(cache.folder("series") / "6.12-amd64-cloud", "older")
     assert offline("lab", "update").stdout.endswith("-cloud-amd64 (was 6.12.0-old)\n")
     offline("lab", "prune")
     assert not (cache.folder("kernels") / "older").exists()
@@ -88,7 +88,7 @@ def test_more_guests_than_memory_holds_are_refused(empty_cache, project):
     project.env["VERIFLEET_LAB_CACHE"] = str(empty_cache)
     grid = {"transport": "lab", "kernel": "6.12", "cmdline": [f"n={n}" for n in range(256)]}
     project.configure({f"k{n}": grid for n in range(16)})
-    assert "not 4096" in project("lab", "up").refusal
+    assert f"not {4096 * 1280}" in project("lab", "up").refusal
 
 
 @pytest.mark.parametrize(

@@ -1,44 +1,147 @@
+import re
 import shutil
-import subprocess
+from pathlib import Path
 
 import pytest
 
-from verifleet.lab import cache, kernels
+from tests.support.kernels import BOOTABLE, VMLINUZ, Repository, image, package
+from verifleet.lab import cache, saved
+from verifleet.lab.kernels import resolving
+from verifleet.lab.spec import GuestSpec, KernelSpec
 from verifleet.lab.watch import LabError, Watch
 
-
-def package(tmp_path, files):
-    tree = tmp_path / "package"
-    control = "Package: linux-image\nVersion: 1\nArchitecture: amd64\nMaintainer: none\nDescription: none\n"
-    for name, text in {"DEBIAN/control": control, **files}.items():
-        (tree / name).parent.mkdir(parents=True, exist_ok=True)
-        (tree / name).write_text(text)
-    subprocess.run(["dpkg-deb", "--nocheck", "-b", tree, tmp_path / "own.deb"], check=True)
-    return str(tmp_path / "own.deb")
+CONFIG, MODULES = "boot/config-6.6.0-own", "lib/modules/6.6.0-own"
 
 
-@pytest.mark.parametrize("image", ["boot/vmlinuz-6.6.0-own", "usr/lib/modules/6.6.0-own/vmlinuz"])
-def test_a_package_is_read_again_when_its_content_changes(tmp_path, empty_cache, image):
-    for content in ("first", "second"):
-        entry = kernels.ensure(package(tmp_path, {image: content}), Watch())
-        assert (entry.label, (entry.path / "vmlinuz").read_text()) == ("6.6.0-own", content)
+def ensure(source, **more):
+    return resolving.ensure(KernelSpec(str(source), **more), Watch())
 
 
-def test_a_package_without_a_kernel_is_refused(tmp_path, empty_cache):
-    with pytest.raises(LabError, match="holds 0 kernel images"):
-        kernels.ensure(package(tmp_path, {"usr/share/doc/readme": ""}), Watch())
+def assert_nothing_is_cached():
+    assert list(cache.folder("kernels").iterdir()) == []
 
 
-def test_a_file_that_is_no_package_is_refused(tmp_path, empty_cache):
-    (tmp_path / "own.deb").write_text("<html>")
-    with pytest.raises(LabError, match=r"dpkg-deb failed.*own\.deb"):
-        kernels.ensure(str(tmp_path / "own.deb"), Watch())
+@pytest.mark.parametrize("place", [VMLINUZ, f"usr/{MODULES}/vmlinuz"])
+def test_a_package_is_read_again_when_its_content_changes(tmp_path, empty_cache, place):
+    for content in (image(fill=b"1"), image(fill=b"2")):
+        entry = ensure(package(tmp_path, {place: content}))
+        assert (entry.label, (entry.path / "vmlinuz").read_bytes()) == ("6.6.0-own", content)
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        {
+            "linux-image-6.6.0-own_1_amd64.deb": {VMLINUZ: image()},
+            "linux-modules-6.6.0-own_1_amd64.deb": {CONFIG: BOOTABLE},
+        },
+        {
+            "kernel-core-6.6.0-own.rpm": {f"{MODULES}/vmlinuz": image()},
+            "kernel-modules-core-6.6.0-own.rpm": {f"{MODULES}/config": BOOTABLE},
+            "kernel-debuginfo-6.6.0-own.rpm": {"boot/vmlinuz-other": image()},
+        },
+    ],
+)
+def test_a_folder_of_packages_is_one_kernel(split, tmp_path, empty_cache):
+    for name, files in split.items():
+        package(tmp_path, files, name)
+    entry = ensure(tmp_path / "packages")
+    assert (entry.label, (entry.path / "config").read_text()) == ("6.6.0-own", BOOTABLE)
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"usr/share/doc/readme": ""}, "holds 0 kernel images"),
+        ({VMLINUZ: image()[:3000]}, "cut short: 3000 of"),
+        ({VMLINUZ: "<html>"}, "no image of Linux"),
+        ({VMLINUZ: image("arm64")}, "is a kernel for arm64, and the host's architecture is amd64"),
+        (
+            {VMLINUZ: image(), CONFIG: BOOTABLE.replace("CONFIG_VIRTIO_BLK=y", "")},
+            "without CONFIG_VIRTIO_BLK",
+        ),
+        (
+            {VMLINUZ: image(), CONFIG: BOOTABLE.replace("NET=y", "NET=m")},
+            "lacks the files of its modules virtio_net",
+        ),
+    ],
+)
+def test_a_kernel_that_cannot_boot_is_refused_with_the_cause(files, words, tmp_path, empty_cache):
+    with pytest.raises(LabError, match=words):
+        ensure(package(tmp_path, files))
+    assert_nothing_is_cached()
+
+
+@pytest.mark.parametrize("name", ["own.deb", "own.rpm"])
+def test_a_package_that_is_cut_short_is_refused_until_it_is_whole(name, tmp_path, empty_cache):
+    path = package(tmp_path, {VMLINUZ: image()}, name)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) * 3 // 4])
+    with pytest.raises(LabError, match=f"{name} is cut short"):
+        ensure(path)
+    assert_nothing_is_cached()
+    path.write_bytes(whole)
+    assert ensure(path).label == "6.6.0-own"
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    monkeypatch.setenv("VERIFLEET_LAB_CACHE", str(tmp_path / "cache"))
+    return Repository(tmp_path / "my linux")
+
+
+def test_a_commit_is_built_without_touching_the_users_checkout(repository):
+    repository.commit(image=image(fill=b"2"))
+    (repository.folder / "main.c").write_text("work in progress")
+
+    def state():
+        return {path: path.read_bytes() for path in repository.folder.rglob("*") if path.is_file()}
+
+    before = state()
+    old, new = (ensure(f"git:{repository.folder}@{revision}") for revision in ("HEAD~1", "HEAD"))
+    assert (old.label, (old.path / "vmlinuz").read_bytes()) == (f"6.6.0-g{repository.first[:12]}", image())
+    assert (new.path / "vmlinuz").read_bytes() == image(fill=b"2")
+    assert state() == before
+
+
+def test_a_failed_build_gives_its_first_error_and_its_log(repository):
+    repository.commit(**{"main.c": b"int a = first;\nint b = second;\n"})
+    with pytest.raises(LabError, match=r"does not build: main\.c:1:\d+: error: .first") as raised:
+        ensure(f"git:{repository.folder}@HEAD")
+    assert "second" in Path(re.search(r"/.*log", raised.value.next_step)[0]).read_text()
+    assert_nothing_is_cached()
+
+
+def test_an_option_that_the_kernel_does_not_take_is_named(repository):
+    with pytest.raises(LabError, match="does not take CONFIG_MISSPELLED=y"):
+        ensure(f"git:{repository.folder}@HEAD", kconfig=("CONFIG_KASAN=y", "CONFIG_MISSPELLED=y"))
+
+
+def test_a_suite_that_has_left_the_mirror_is_sought_on_the_second(tmp_path, empty_cache, monkeypatch):
+    for name in ("MIRROR", "SECOND_MIRROR"):
+        (tmp_path / name / "dists").mkdir(parents=True)
+        monkeypatch.setenv(f"VERIFLEET_LAB_{name}", f"file:{tmp_path / name}")
+    with pytest.raises(
+        LabError, match=r"bullseye is not on file:\S+/MIRROR or on file:\S+SECOND.* end of life"
+    ):
+        ensure("5.10")
+
+
+@pytest.mark.lab
+def test_an_unknown_release_or_package_is_named_with_those_that_exist(own_cache, monkeypatch):
+    monkeypatch.delenv("VERIFLEET_LAB_MIRROR")
+    before = {path for name in ("kernels", "images") for path in cache.folder(name).iterdir()}
+    with pytest.raises(LabError, match=r"no kernel 6\.99\.1 in trixie-backports.*Choose from \d+\.\d+\.\d+"):
+        ensure("6.99.1")
+    with pytest.raises(LabError, match=r"has no package strcae.*Did you mean 'strace'"):
+        saved.gather(GuestSpec(packages=("strcae",)), Watch())
+    assert {path for name in ("kernels", "images") for path in cache.folder(name).iterdir()} == before
 
 
 def test_a_mirror_that_is_not_there_is_named(empty_cache, monkeypatch):
     monkeypatch.setenv("VERIFLEET_LAB_MIRROR", "file:/nonexistent")
     with pytest.raises(LabError, match=r"/nonexistent.*VERIFLEET_LAB_MIRROR"):
-        kernels.ensure("6.1", Watch())
+        ensure("6.1")
 
 
 def test_an_unsigned_mirror_is_refused(tmp_path, empty_cache, monkeypatch):
@@ -47,12 +150,12 @@ def test_an_unsigned_mirror_is_refused(tmp_path, empty_cache, monkeypatch):
     (suite / "Release").write_text("Codename: bookworm\nComponents: main\nArchitectures: amd64\n")
     monkeypatch.setenv("VERIFLEET_LAB_MIRROR", f"file:{tmp_path}/mirror")
     with pytest.raises(LabError, match="not signed"):
-        kernels.ensure("6.1", Watch())
+        ensure("6.1")
 
 
 @pytest.mark.lab
 def test_a_built_tree_gives_its_boot_modules_in_an_order_that_loads(tmp_path, request):
-    debian = kernels.ensure("5.10", Watch())
+    debian = ensure("5.10")
     tree = tmp_path / "linux"
     for folder in ("arch/x86/boot", "include/config", "drivers"):
         (tree / folder).mkdir(parents=True)
@@ -64,7 +167,7 @@ def test_a_built_tree_gives_its_boot_modules_in_an_order_that_loads(tmp_path, re
     (tree / "modules.order").write_text("".join(f"drivers/{name}.o\n" for name in sorted(modules)))
 
     request.getfixturevalue("empty_cache")
-    own = kernels.ensure(str(tree), Watch())
+    own = ensure(str(tree))
     order = [path.stem[3:] for path in sorted(own.path.glob("*.ko"))]
     assert own.label == debian.label
     assert cache.sha256(own.path / "vmlinuz") == cache.sha256(debian.path / "vmlinuz")

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from verifleet.lab import slots, workdirs
+from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Interrupted, Watch
 
 
@@ -15,10 +16,13 @@ def queue(tmp_path, monkeypatch, empty_cache):
     return tmp_path
 
 
-def must_wait():
+ONE = slots.weight(GuestSpec())
+
+
+def must_wait(weight=ONE):
     stop = threading.Event()
     try:
-        with slots.slot(Watch(stop, lambda step: stop.set())):
+        with slots.slot(Watch(stop, lambda step: stop.set()), weight):
             return False
     except Interrupted:
         return True
@@ -29,19 +33,19 @@ def test_no_more_guests_are_busy_than_there_are_cores():
     with ExitStack() as held:
         for _ in range(slots.capacity()):
             assert not must_wait()
-            held.enter_context(slots.slot(Watch()))
+            held.enter_context(slots.slot(Watch(), ONE))
         assert must_wait()
     assert not must_wait()
 
 
 def test_idle_guests_use_up_memory_but_never_the_last_slot(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64))
-    monkeypatch.setattr(slots, "_memory", lambda: 4 * slots.GUEST_COST)
+    monkeypatch.setattr(slots, "_memory", lambda: 4 * ONE.memory << 20)
     capacities = []
     with ExitStack() as held:
         for _ in range(5):
             capacities.append(slots.capacity())
-            (held.enter_context(workdirs.claim()).path / slots.IDLE_MARK).touch()
+            slots.mark_idle(held.enter_context(workdirs.claim()).path, GuestSpec())
     assert capacities == [3, 2, 1, 1, 1]
 
 
@@ -52,3 +56,12 @@ def test_an_earlier_command_goes_first_unless_it_has_stopped_asking(queue, monke
     assert must_wait()
     os.utime(earlier, (0, time.time() - 2000))
     assert not must_wait()
+
+
+@pytest.mark.parametrize("heavy", [slots.Weight(64, 1), slots.Weight(1, 1 << 30)])
+def test_a_guest_too_heavy_for_the_machine_has_it_alone(heavy, monkeypatch):
+    monkeypatch.setattr(slots, "cores", lambda: 4)
+    with slots.slot(Watch(), ONE):
+        assert (must_wait(), must_wait(heavy)) == (False, True)
+    with slots.slot(Watch(), heavy):
+        assert must_wait()

@@ -3,7 +3,9 @@ import re
 import pytest
 
 from verifleet.errors import UsageError
-from verifleet.lab.spec import GuestSpec, expand, mismatches
+from verifleet.lab.grid import expand
+from verifleet.lab.promises import mismatches
+from verifleet.lab.spec import GuestSpec
 
 
 def names(table, base):
@@ -102,3 +104,40 @@ def test_a_guest_that_differs_from_its_label_says_how(spec, facts, words):
 def test_matching_and_missing_facts_say_nothing():
     assert mismatches(GuestSpec(), FACTS) == []
     assert mismatches(GuestSpec("5.10", "v1", True, login="user", container="privileged"), {}) == []
+
+
+def test_hardware_is_an_axis_like_the_others(tmp_path):
+    table = {"kernel": "6.12.111", "arch": ["arm64"], "flavour": ["16k"], "cpus": [1, 4], "memory": ["2GiB"]}
+    hosts = dict(expand("k", {**table, "disks": [1], "packages": ["jq", "bats", "jq"]}, tmp_path))
+    assert list(hosts) == ["k-arm64-16k-1cpu-2GiB-1disk", "k-arm64-16k-4cpu-2GiB-1disk"]
+    assert {(guest.memory, guest.packages) for guest in hosts.values()} == {(2048, ("bats", "jq"))}
+
+
+def test_kconfig_takes_lines_and_fragment_files(tmp_path):
+    (tmp_path / "debug.config").write_bytes(
+        b"\xef\xbb\xbf# debugging\r\nCONFIG_KASAN=y\r\n# CONFIG_SMP is not set\r\n"
+    )
+    [(_, guest)] = expand("k", {"kernel": "git:.@HEAD", "kconfig": ["CONFIG_A=y", "debug.config"]}, tmp_path)
+    assert guest.kconfig == ("CONFIG_A=y", "CONFIG_KASAN=y", "# CONFIG_SMP is not set")
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ({"cpus": 0}, "from 1 to 64"),
+        ({"memory": 2048}, "with its unit"),
+        ({"flavour": "16k"}, "only arm64"),
+        ({"packages": "bats jq"}, "not a package's name"),
+        ({"kconfig": ["CONFIG_A=y"]}, "only for git:"),
+        ({"kernel": "git:."}, "names no commit"),
+        ({"kernel": "git:.@HEAD", "kconfig": "PROVE_LOCKING=y"}, "not an option, nor a file"),
+    ],
+)
+def test_a_mistake_in_hardware_or_a_build_is_named(more, words, tmp_path):
+    with pytest.raises(UsageError, match=words):
+        expand("k", {"kernel": "6.12", **more}, tmp_path)
+
+
+def test_a_guest_without_its_cpus_or_its_flavour_is_reported():
+    found = mismatches(GuestSpec(cpus=4, flavour="rt"), {"cpu.count": 1, "config.PREEMPT_RT": None})
+    assert ["4 CPUs" in found[0], "PREEMPT_RT" in found[1]] == [True, True]

@@ -8,7 +8,7 @@ import pytest
 from tests.support.project import PASSES
 from tests.support.waiting import is_running, wait_until
 from verifleet import config
-from verifleet.lab import guests, spec, workdirs
+from verifleet.lab import grid, guests, spec, workdirs
 from verifleet.lab.watch import Watch
 
 NIGHTLY = Path(__file__).parents[2] / "examples/nightly.toml"
@@ -35,11 +35,11 @@ def read(path):
 def test_the_nightly_example_covers_every_axis():
     specs = [host.guest for host in config.load(NIGHTLY).hosts.values()]
     assert len(set(specs)) >= 24
-    assert {(s.kernel, s.cgroup) for s in specs} == {
+    assert {(s.kernel, s.cgroup) for s in specs} >= {
         (k, m) for k in spec.SUITES for m in ("v1", "hybrid", "v2")
     }
     assert {s.container for s in specs} == {None, "unprivileged", "privileged", "host-cgroupns"}
-    assert all(len({getattr(s, axis) for s in specs}) > 1 for axis in spec.KEYS)
+    assert all(len({getattr(s, axis) for s in specs}) > 1 for axis in (*grid.AXES, "packages"))
 
 
 @pytest.mark.lab

@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from verifleet_agent.contract import conditions, messages
-from verifleet_agent.contract.facts import FACTS
+from verifleet_agent.contract.facts import FACTS, lookup
 from verifleet_agent.contract.messages import Batch, Ending, Job, Outcome, Program, Settings
 from verifleet_agent.facts import mounts
 from verifleet_agent.facts.interpret import interpret
@@ -64,7 +64,7 @@ def test_any_files_give_every_fact_and_no_crash(mountinfo, files):
     facts = interpret(
         Snapshot({MOUNTINFO: mountinfo, **files}), Settings(cgroup_parent="/a", disposable=True)
     )
-    assert set(facts) == {name for name, fact in FACTS.items() if not fact.may_be_unknown}
+    assert set(FACTS) >= set(facts) >= {name for name, fact in FACTS.items() if not fact.may_be_unknown}
     assert facts["cgroup.mode"] in ("v1", "hybrid", "v2", "none")
 
 
@@ -73,9 +73,9 @@ def test_any_files_give_every_fact_and_no_crash(mountinfo, files):
 def test_a_condition_is_refused_or_prints_as_itself_and_judges_any_value(text, value):
     with contextlib.suppress(conditions.ConditionError):
         parsed = conditions.parse(text)
-        for condition in parsed:
-            assert condition.holds({condition.fact: value}) in (True, False)
-            assert condition.holds({}) is (condition.operator == "!")
+        for term in (term for condition in parsed for term in condition.terms):
+            assert term.holds({term.fact: value}) in (True, False)
+            assert term.holds({}) is (term.operator == "!" and not lookup(term.fact).may_be_unknown)
         assert conditions.parse(", ".join(map(str, parsed))) == parsed
 
 

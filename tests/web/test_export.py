@@ -16,6 +16,12 @@ HOSTS = {
     "new.2": facts("6.12.117", has__memory__peak=False, memory__limit="odd"),
     "candidate": facts("6.12.0", kernel__release="6.12.0-0.rc2.14.fc42.x86_64"),
     "vendor": facts("5.14.0", kernel__release="5.14.0-427.el9.x86_64"),
+    "tuned": facts(
+        config__HZ="1000", config__ZRAM=None, sysctl__vm__swappiness=0, x__fw="1.10", x__rack="a|b"
+    ),
+    "plain": facts(
+        config__HZ="250", config__ZRAM="m", sysctl__vm__swappiness=60, x__fw="0", profile__k3s=False
+    ),
     "unseen": facts(kernel__release="custom"),
 }
 SELECTORS = [
@@ -34,6 +40,22 @@ SELECTORS = [
             *("5.14.0-70", "5.14.0-427", "5.14.0-427.13", "5.14.0-427.el9", "5.14.0-427.el10"),
         )
     ),
+    *("config.ZRAM", "!config.ZRAM", "config.ZRAM=n", "config.ZRAM!=y", "config.HZ>300", "config.HZ=250"),
+    *(
+        "sysctl.vm.swappiness",
+        "sysctl.vm.swappiness=60",
+        "sysctl.vm.swappiness<1K",
+        "x.fw",
+        "x.fw>1.9",
+        "x.fw<2",
+    ),
+    *(
+        "x.rack='a|b' | !root",
+        "container | swap.bytes>1G, root",
+        "!profile.k3s",
+        "!cpu.count",
+        "has.any.file",
+    ),
     *("kernel.release='6.1.5-amd64'", "cgroup.mode!=v2", "cgroup.mode=v2, !container, swap.bytes=0"),
 ]
 REFUSED = [
@@ -45,6 +67,8 @@ REFUSED = [
     "kernel.version=6.x",
     "kernel.release>el9",
     "!root=1",
+    "root |",
+    "config.HZ>fast",
 ]
 
 

@@ -5,13 +5,11 @@ import pytest
 
 from tests.support.past import facts, verifier
 from verifleet.hosts.host import Host
-from verifleet.lab.spec import GuestSpec, expand
-from verifleet.reports.where import ranking_document
+from verifleet.lab.spec import GuestSpec
 from verifleet.results.observation import Observation
 from verifleet.results.records import Attempt, Probe, Run
 from verifleet.results.result import Result
 from verifleet.where import coverage
-from verifleet.where.effort import lab_entry
 from verifleet.where.ranking import Knowledge, Question, rank
 from verifleet_agent.contract.conditions import parse
 from verifleet_agent.contract.verdicts import Cause, Verdict
@@ -58,7 +56,7 @@ def asking(needs, **more):
         (asking("memory.hierarchy=v1"), facts("6.1.0"), "fixable", "unified_cgroup_hierarchy=0"),
         (asking("memory.hierarchy=v1"), facts(), "no", "CONFIG_MEMCG_V1"),
         (asking("has.cpu.pressure"), facts(has__cpu__pressure=False), "fixable", "psi=1"),
-        (asking("kernel.version>=6.13"), facts(), "no", "Boot a kernel"),
+        (asking("kernel.version>=6.13"), facts(), "no", "Boot Linux"),
         (asking("cgroup.mode=v2"), facts(**HYBRID), "fixable", "unified_cgroup_hierarchy=1"),
         (asking("swap.bytes=0"), facts(swap__bytes=5), "fixable", "swapoff"),
         (asking("program.jq"), facts(program__jq=False), "fixable", "Install jq"),
@@ -138,22 +136,20 @@ def test_a_lab_hosts_remedy_keeps_its_other_boot_flags():
 
 
 @pytest.mark.parametrize(
-    ("needs", "guest"),
+    ("needs", "seen", "standing", "setting"),
     [
-        ("has.memory.peak, swap.bytes>0", GuestSpec(swap=True)),
-        ("has.memory.max_usage_in_bytes", GuestSpec("6.1", "hybrid")),
-        ("kernel.version<6, !root", GuestSpec("5.10", login="user")),
-        ("kernel.version>6.12, container, program.jq", GuestSpec("latest", container="privileged")),
+        ("cpu.count>2", {"cpu__count": 1}, "fixable", {"cpus": 3}),
+        ("io.device", {"io__device": None}, "fixable", {"disks": 1}),
+        ("ram.bytes>=3GiB", {"ram__bytes": 1 << 30}, "fixable", {"memory": "4GiB"}),
+        ("program.newuidmap", {"program__newuidmap": False}, "fixable", {"packages": ["uidmap"]}),
+        ("has.cpu.pressure", {"has__cpu__pressure": False}, "fixable", {"cmdline": "quiet psi=1"}),
+        ("kernel.arch=aarch64", {"kernel__arch": "x86_64"}, "no", {"arch": "arm64"}),
+        ("cpu.hierarchy=v1", {"systemd__version": "258"}, "no", {}),
     ],
 )
-def test_the_offered_lab_host_is_a_valid_entry_that_meets_the_needs(needs, guest, tmp_path):
-    document = ranking_document(rank(asking(needs, scratch=True), [known({})]))
-    assert expand("q", tomllib.loads(document["lab_host"])["hosts"]["qualifying"], tmp_path) == [("q", guest)]
-
-
-def test_no_lab_host_is_offered_for_needs_that_none_can_meet():
-    assert lab_entry(parse("kernel.version<5"), scratch=False) is None
-    assert lab_entry(parse("memory.hierarchy=v1, has.memory.peak"), scratch=True) is None
+def test_a_lab_host_is_told_the_line_that_would_meet_the_need(needs, seen, standing, setting):
+    found = candidate(asking(needs), facts(**seen), guest=GuestSpec(cmdline="psi=0 quiet"))
+    assert (found.standing, tomllib.loads(found.fixes[0].lab_setting or "")) == (standing, setting)
 
 
 def test_coverage_prefers_the_change_that_gives_a_claim_its_first_host():

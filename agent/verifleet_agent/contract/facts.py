@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from enum import Enum
+from functools import lru_cache
 from typing import List, Mapping, Union
 
 from verifleet_agent.contract.verdicts import Cause
@@ -13,13 +15,23 @@ Facts = Mapping[str, Value]
 
 # The cgroup2 tree itself, which works without any controller, is probed as if it were one.
 CORE = "core"
-V2_CONTROLLERS = ("memory", "cpu", "pids", "io", "cpuset")
+# Stored probes may lack these two, so their facts can be unknown where the others' are null.
+LATER_CONTROLLERS = ("hugetlb", "misc")
+V2_CONTROLLERS = ("memory", "cpu", "pids", "io", "cpuset", *LATER_CONTROLLERS)
 CONTROLLERS = (*V2_CONTROLLERS, "freezer", CORE)
 
 # Sources of scratch cgroups, in the order in which they are tried.
 SOURCES = ("cgroup_parent", "systemd", "disposable")
-PROGRAM = "program."
-USUAL_PROGRAMS = ("busctl", "systemctl", "systemd-run")
+HAS, PROGRAM, CONFIG, SYSCTL, OWN, PROFILE = "has.", "program.", "config.", "sysctl.", "x.", "profile."
+VERSION_OF, MISSING_FROM = ".version", ".missing"
+# Of the facts that are probed when asked for, those that every probe asks for.
+USUAL = (
+    *(PROGRAM + name for name in ("busctl", "systemctl", "systemd-run")),
+    *(SYSCTL + name for name in ("vm.swappiness", "vm.panic_on_oom")),
+    *(CONFIG + name for name in ("MEMCG", "MEMCG_V1", "CPUSETS_V1", "SWAP", "ZSWAP", "ZRAM", "PSI")),
+    *(CONFIG + name for name in ("HZ", "PREEMPT_RT", "LRU_GEN", "PROVE_LOCKING", "KASAN")),
+)
+SPARE_SERIAL = "verifleet-spare"  # how the serial number of a disk starts that verifiers may load
 
 
 class Kind(Enum):
@@ -29,6 +41,7 @@ class Kind(Enum):
     RELEASE = "a kernel release"
     TEXT = "text"
     LIST = "a list"
+    SETTING = "a number, a size or a version"  # or any text, for = and !=
 
 
 @dataclass(frozen=True)
@@ -44,8 +57,8 @@ class Fact:
 class Interface:
     """A file that non-root cgroups may offer. `since` only words remedies: vendors backport."""
 
-    controller: str
-    hierarchy: str
+    controller: str | None
+    hierarchy: str | None
     since: str | None
 
 
@@ -111,9 +124,17 @@ FACTS = {
     "kernel.build": Fact(Kind.TEXT, may_be_unknown=True),
     "cgroup.mode": Fact(Kind.TEXT, ("v1", "hybrid", "v2", "none")),
     "cgroup.disabled": Fact(Kind.LIST),
-    **{f"{name}.{aspect}": fact for name in CONTROLLERS for aspect, fact in _PER_CONTROLLER.items()},
+    "cgroup.options": Fact(Kind.LIST, may_be_unknown=True),
+    **{
+        f"{name}.{aspect}": replace(fact, may_be_unknown=name in LATER_CONTROLLERS)
+        for name in CONTROLLERS
+        for aspect, fact in _PER_CONTROLLER.items()
+    },
     "memory.limit": Fact(Kind.NUMBER),
     **{f"has.{name}": Fact(Kind.FLAG) for name in INTERFACES},
+    "cpu.count": Fact(Kind.NUMBER, may_be_unknown=True),
+    "page.bytes": Fact(Kind.NUMBER, may_be_unknown=True),
+    "io.device": Fact(Kind.TEXT, may_be_unknown=True),
     "ram.bytes": Fact(Kind.NUMBER, volatile=True),
     "swap.bytes": Fact(Kind.NUMBER),
     "swap.kinds": Fact(Kind.LIST, ("file", "partition", "zram")),
@@ -121,14 +142,56 @@ FACTS = {
     "root": Fact(Kind.FLAG),
     "systemd": Fact(Kind.FLAG),
     "systemd.user": Fact(Kind.FLAG),
+    "systemd.version": Fact(Kind.VERSION, may_be_unknown=True),
+    "subids": Fact(Kind.FLAG, may_be_unknown=True),
     "scratch": Fact(Kind.FLAG),
     "python.version": Fact(Kind.VERSION),
     "probe.unreadable": Fact(Kind.LIST, volatile=True),
+    "probe.unknown": Fact(Kind.LIST, volatile=True, may_be_unknown=True),
 }
 
+# The facts that exist for any name, by patterns that JavaScript reads alike. The first to match counts.
+FAMILIES = {
+    r"program\..+\.version": Fact(Kind.VERSION, may_be_unknown=True),
+    r"program\..+": Fact(Kind.FLAG),
+    r"has\.[A-Za-z_][\w.-]*": Fact(Kind.FLAG, may_be_unknown=True),
+    r"config\.(?!CONFIG_)\w+": Fact(Kind.SETTING, may_be_unknown=True),
+    r"sysctl\.[\w-]+(?:[./][\w:@-]+)+": Fact(Kind.SETTING, may_be_unknown=True),
+    r"x\.[\w.-]+": Fact(Kind.SETTING, may_be_unknown=True),
+    r"profile\.[\w-]+\.missing": Fact(Kind.LIST, volatile=True, may_be_unknown=True),
+    r"profile\.[\w-]+": Fact(Kind.FLAG, may_be_unknown=True),
+}
+_FILE_PREFIXES = {"cgroup": CORE, "blkio": "io", **{name: name for name in CONTROLLERS if name != CORE}}
 
+
+@lru_cache(maxsize=4096)
 def lookup(name: str) -> Fact | None:
-    """What is known of a fact. `program.NAME` exists for every NAME."""
-    if name.startswith(PROGRAM) and name != PROGRAM:
-        return Fact(Kind.FLAG)
-    return FACTS.get(name)
+    """What is known of a fact."""
+    of_family = (fact for pattern, fact in FAMILIES.items() if re.fullmatch(pattern, name))
+    return FACTS.get(name) or next(of_family, None)
+
+
+def is_on_request(name: str) -> bool:
+    """Whether a probe looks for a fact only if it is asked to."""
+    return name not in FACTS or name == "subids"
+
+
+def sought_in_vain(facts: Facts) -> list[str]:
+    listed = facts.get("probe.unknown")
+    return listed if isinstance(listed, list) else []
+
+
+def was_probed(name: str, facts: Facts) -> bool:
+    """Whether the probe looked for it, even if it could not tell."""
+    if name in facts or name in sought_in_vain(facts):
+        return True
+    fact = lookup(name)
+    is_newer = "probe.unknown" not in facts and fact is not None and fact.may_be_unknown  # than this probe
+    return not (is_on_request(name) or is_newer)
+
+
+def interface(name: str) -> Interface:
+    """Of a file that is not in the table, only its name tells anything."""
+    is_v1 = name in ("cgroup.clone_children", "cgroup.event_control")
+    controller = None if is_v1 else _FILE_PREFIXES.get(name.partition(".")[0])
+    return INTERFACES.get(name) or Interface(controller, None, None)

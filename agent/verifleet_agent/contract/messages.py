@@ -23,6 +23,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
+from verifleet_agent.contract.definitions import Definitions
 from verifleet_agent.contract.facts import Value
 from verifleet_agent.contract.verdicts import Obstacle
 
@@ -46,12 +47,15 @@ class Settings:
     scratch: bool = True
     cgroup_parent: str | None = None
     disposable: bool = False
+    io_device: str | None = None
 
 
 @dataclass(frozen=True)
 class ProbeRequest:
     settings: Settings
-    programs: list[str]
+    asked: list[str]  # facts that are probed only on request
+    definitions: Definitions = field(default_factory=Definitions)
+    timeout_factor: float = 1
 
 
 @dataclass(frozen=True)
@@ -224,7 +228,8 @@ def encode(kind: str, body: object) -> bytes:
 
 
 def read_probe_request(body: dict[str, Any]) -> ProbeRequest:
-    return ProbeRequest(Settings(**body["settings"]), body["programs"])
+    settings, definitions = Settings(**body["settings"]), Definitions(**body["definitions"])
+    return ProbeRequest(**{**body, "settings": settings, "definitions": definitions})
 
 
 def read_batch(body: dict[str, Any]) -> Batch:

@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Iterable, Iterator, Sequence
 
 from verifleet_agent.contract import remedies
-from verifleet_agent.contract.conditions import Condition
-from verifleet_agent.contract.facts import CONTROLLERS, CORE, INTERFACES, PROGRAM, SOURCES, Facts, Value
+from verifleet_agent.contract.conditions import Condition, Either, Term, parse_all, version_parts
+from verifleet_agent.contract.facts import (
+    CONTROLLERS,
+    CORE,
+    HAS,
+    MISSING_FROM,
+    PROFILE,
+    PROGRAM,
+    SOURCES,
+    VERSION_OF,
+    Facts,
+    Value,
+    interface,
+    lookup,
+)
 from verifleet_agent.contract.verdicts import Cause, Obstacle
 
 
@@ -22,14 +35,48 @@ class ScratchPlan:
 
 def obstacles(needs: Sequence[Condition], facts: Facts, *, scratch: bool) -> list[Obstacle]:
     """Every obstacle, the one to report first. Empty if the host is ready."""
-    found = [obstacle for need in needs for obstacle in explain(need, facts, scratch=scratch)]
+    found = [obstacle for _, obstacle in unmet(needs, facts, scratch=scratch)]
     if scratch:
         found += _scratch_obstacles(plan_scratch(needs, facts), facts)
     return sorted(dict.fromkeys(found), key=lambda obstacle: obstacle.cause.rank)
 
 
+def unmet(needs: Sequence[Condition], facts: Facts, *, scratch: bool) -> Iterator[tuple[Condition, Obstacle]]:
+    """Each need that is in the way, or each part of a profile. Those for a newer kernel all name one."""
+    parts = list(opened(needs, facts))
+    for need in parts:
+        if obstacle := explain(need, facts, scratch=scratch):
+            is_dated = _least_kernel(need, facts) and obstacle.cause.rank >= Cause.MISSING_INTERFACE.rank
+            yield need, replace(obstacle, remedy=newer_kernel(parts, facts)) if is_dated else obstacle
+
+
+def opened(needs: Iterable[Condition], facts: Facts) -> Iterator[Condition]:
+    """With what a profile lacks in its place."""
+    for need in needs:
+        is_profile = (
+            isinstance(need, Term) and need.fact.startswith(PROFILE) and need.holds({need.fact: True})
+        )
+        missing = _as_list(facts.get(need.terms[0].fact + MISSING_FROM)) if is_profile else []
+        yield from opened(parse_all(missing), facts) if missing else [need]
+
+
+def newer_kernel(needs: Iterable[Condition], facts: Facts) -> str:
+    """The remedy for all of them, of which at least one asks for a newer kernel."""
+    return remedies.boot_linux(max((_least_kernel(need, facts) for need in needs), key=version_parts))
+
+
+def chosen(needs: Iterable[Condition], facts: Facts) -> list[Term]:
+    """Of each need's alternatives, the first that holds, or else the first that might in a scratch cgroup."""
+    return [
+        min(need.terms, key=lambda term: (not term.holds(facts), bool(explain(term, facts, scratch=True))))
+        if isinstance(need, Either)
+        else need
+        for need in needs
+    ]
+
+
 def plan_scratch(needs: Sequence[Condition], facts: Facts) -> ScratchPlan:
-    wanted = dict(filter(None, map(controller_of, needs))) or {CORE: "v2"}
+    wanted = dict(filter(None, map(controller_of, chosen(needs, facts)))) or {CORE: "v2"}
     if len(wanted) > 1:
         wanted.pop(CORE, None)
     first = next(iter(wanted))
@@ -39,11 +86,11 @@ def plan_scratch(needs: Sequence[Condition], facts: Facts) -> ScratchPlan:
     return ScratchPlan(tuple(wanted), hierarchy, sources)
 
 
-def controller_of(need: Condition) -> tuple[str, str | None] | None:
+def controller_of(need: Term) -> tuple[str, str | None] | None:
     """The controller that a need asks for, and the hierarchy if it says."""
-    name = interface_of(need)
-    if name:
-        return INTERFACES[name].controller, INTERFACES[name].hierarchy
+    if name := interface_of(need):
+        file = interface(name)
+        return (file.controller, file.hierarchy) if file.controller else None
     controller, _, aspect = need.fact.partition(".")
     if controller not in CONTROLLERS or aspect != "hierarchy" or need.operator == "!":
         return None
@@ -51,38 +98,76 @@ def controller_of(need: Condition) -> tuple[str, str | None] | None:
     return controller, {"=": need.operand, "!=": other.get(need.operand)}.get(need.operator)
 
 
-def interface_of(need: Condition) -> str | None:
+def interface_of(need: Term) -> str | None:
     """The interface file that a need asks to be there."""
-    return need.fact[4:] if need.fact.startswith("has.") and need.holds({need.fact: True}) else None
+    return need.fact[len(HAS) :] if need.fact.startswith(HAS) and need.holds({need.fact: True}) else None
 
 
-def explain(need: Condition, facts: Facts, *, scratch: bool) -> Iterator[Obstacle]:
+def program_of(need: Term) -> str | None:
+    """The program that a need asks to be there."""
+    if not need.fact.startswith(PROGRAM) or need.holds({need.fact: None}) or need.holds({need.fact: False}):
+        return None
+    name = need.fact[len(PROGRAM) :]
+    return name[: -len(VERSION_OF)] if name.endswith(VERSION_OF) else name
+
+
+def is_about_programs(need: Condition) -> bool:
+    return any(term.fact.startswith(PROGRAM) for term in need.terms)
+
+
+def explain(need: Condition, facts: Facts, *, scratch: bool) -> Obstacle | None:
     """The obstacle to one need, if there is one."""
     if need.holds(facts):
-        return
+        return None
+    if isinstance(need, Either):
+        return _any_of(need, [explain(term, facts, scratch=scratch) for term in need.terms])
     value = facts.get(need.fact)
-    asked, interface = controller_of(need), interface_of(need)
-    misplaced = _misplaced(*asked, facts) if asked else None
-    if misplaced:
-        yield misplaced
-    elif interface and value is False:
-        yield remedies.missing_interface(interface, facts)
-    elif interface and scratch:
-        return  # no cgroup shows it yet; the agent looks again inside the scratch cgroup
-    elif need.fact.startswith("swap.") and facts.get("swap.bytes") == 0 and need.operator != "!":
-        yield Obstacle(Cause.NO_SWAP, "the host has no swap", remedies.add_swap(need))
-    elif need.fact == "root" and value is False:
-        yield Obstacle(Cause.NO_PRIVILEGE, "this needs root", remedies.AS_ROOT)
-    elif need.fact.startswith(PROGRAM) and value is False:
-        yield remedies.missing_program(need.fact[len(PROGRAM) :])
-    else:
-        yield _unmet(need, value)
+    asked, file, program = controller_of(need), interface_of(need), program_of(need)
+    if misplaced := _misplaced(*asked, facts) if asked else None:
+        return misplaced
+    if file and value is False:
+        return remedies.missing_interface(file, facts)
+    if file and scratch:
+        return None  # no cgroup shows it yet; the agent looks again inside the scratch cgroup
+    if need.fact.startswith("swap.") and facts.get("swap.bytes") == 0 and need.operator != "!":
+        return Obstacle(Cause.NO_SWAP, "the host has no swap", remedies.add_swap(need))
+    if need.fact == "root" and value is False:
+        return Obstacle(Cause.NO_PRIVILEGE, "this needs root", remedies.AS_ROOT)
+    if program and need.fact in facts and not value:
+        return remedies.missing_program(program)
+    reason = f"this needs {need}, and {need.fact} {_seen(need.fact, facts)}"
+    return Obstacle(Cause.UNMET_NEED, reason, remedies.setting_for(need, facts) or remedies.elsewhere(need))
 
 
-def _unmet(need: Condition, value: Value) -> Obstacle:
-    seen = "could not be seen" if value is None else f"is {show(value)}"
-    reason = f"this needs {need}, and {need.fact} {seen}"
-    return Obstacle(Cause.UNMET_NEED, reason, remedies.setting_for(need, value) or remedies.elsewhere(need))
+def _any_of(need: Either, each: list[Obstacle | None]) -> Obstacle | None:
+    found = list(filter(None, each))
+    if len(found) < len(each):
+        return None
+    causes = {obstacle.cause for obstacle in found}
+    reasons = dict.fromkeys(o.reason.replace(f"this needs {t}, and ", "") for t, o in zip(need.terms, found))
+    first, *others = dict.fromkeys(obstacle.remedy for obstacle in found)
+    return Obstacle(
+        causes.pop() if len(causes) == 1 else Cause.UNMET_NEED,
+        f"this needs {need}, and {', and '.join(reasons)}",
+        ", or ".join([first, *(text[0].lower() + text[1:] for text in others)]),
+    )
+
+
+def _seen(name: str, facts: Facts) -> str:
+    if facts.get(name) is not None:
+        return f"is {show(facts[name])}"
+    can_tell = name in facts and (fact := lookup(name)) and fact.may_be_unknown
+    return "is not set" if can_tell else "could not be seen"
+
+
+def _least_kernel(need: Condition, facts: Facts) -> str:
+    """The version that a need asks for, if this kernel is older."""
+    if isinstance(need, Either) or need.holds(facts):
+        return ""
+    if (file := interface_of(need)) and remedies.predates(file, facts):
+        return str(interface(file).since)
+    is_floor = (need.fact, need.operator) == ("kernel.version", ">=") and facts.get(need.fact)
+    return need.operand if is_floor else ""
 
 
 def _misplaced(controller: str, wanted: str | None, facts: Facts) -> Obstacle | None:

@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from verifleet_agent.contract.conditions import Condition, version_parts
-from verifleet_agent.contract.facts import CORE, INTERFACES, PEAK_RESET, Facts, Value
+from verifleet_agent.contract.conditions import Term, version_parts
+from verifleet_agent.contract.facts import (
+    CONFIG,
+    CORE,
+    INTERFACES,
+    PEAK_RESET,
+    SYSCTL,
+    Facts,
+    Value,
+    interface,
+)
 from verifleet_agent.contract.verdicts import Cause, Obstacle
 
 _CONFIG = {
@@ -12,6 +21,8 @@ _CONFIG = {
     "pids": "CONFIG_CGROUP_PIDS",
     "io": "CONFIG_BLK_CGROUP",
     "cpuset": "CONFIG_CPUSETS",
+    "hugetlb": "CONFIG_CGROUP_HUGETLB",
+    "misc": "CONFIG_CGROUP_MISC (5.13 or later)",
     "freezer": "CONFIG_CGROUP_FREEZER",
     CORE: "CONFIG_CGROUPS (4.5 or later)",
 }
@@ -20,28 +31,25 @@ _V1_CONFIG = {"memory": ("6.11", "CONFIG_MEMCG_V1"), "cpuset": ("6.12", "CONFIG_
 CONTROLLER_CAUSES = (*(cause for cause in Cause if cause.rank <= Cause.OCCUPIED.rank), Cause.NO_PRIVILEGE)
 AS_ROOT = 'Log in as root, or set via = ["sudo", "-n"] for this host'
 _BOOT_V2 = "Boot with systemd.unified_cgroup_hierarchy=1"
-_BOOT_V1 = "Boot with systemd.unified_cgroup_hierarchy=0"
-_BOOT_MODE = {
-    "v2": _BOOT_V2,
-    "hybrid": _BOOT_V1,
-    "v1": f"{_BOOT_V1} systemd.legacy_systemd_cgroup_controller=1",
+_LEGACY_FLAGS = {
+    "hybrid": "systemd.unified_cgroup_hierarchy=0",
+    "v1": "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1",
 }
+_FORCE_LEGACY = "SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1"
+SYSCTL_DEFAULTS = {"vm.swappiness": 60, "vm.panic_on_oom": 0}
 
 
 def controller_obstacle(cause: Cause, controller: str, facts: Facts, wanted: str | None = None) -> Obstacle:
     """`wanted` is the hierarchy on which the controller is needed, if that matters."""
     it = "the cgroup2 tree" if controller == CORE else f"the {controller} controller"
     option = v1_option(controller, facts)
-    to_v1 = f"{_BOOT_V1} on a kernel built with {option}=y" if option else _BOOT_V1
+    to_v1 = boot_in("hybrid", facts) + (f" on a kernel built with {option}=y" if option else "")
     mount = to_v1 if wanted == "v1" or controller == "freezer" else _BOOT_V2
     if facts.get("container"):
         mount = f"Mount /sys/fs/cgroup in the container. If its host lacks it too: {mount}"
     reason, remedy = {
-        Cause.NOT_BUILT: (f"this kernel lacks {it}", f"Boot a kernel built with {_CONFIG[controller]}=y"),
-        Cause.DISABLED_AT_BOOT: (
-            f"{it} was switched off at boot",
-            f"Remove cgroup_disable={controller} from the kernel command line and reboot",
-        ),
+        Cause.NOT_BUILT: (f"this kernel lacks {it}", _build_with(_CONFIG[controller])),
+        Cause.DISABLED_AT_BOOT: _switched_off(it, controller, facts),
         Cause.NOT_MOUNTED: (f"{it} is not mounted anywhere that this login can see", mount),
         Cause.HELD_BY_V1: (f"{it} is bound to cgroup v1, and this needs it on v2", _BOOT_V2),
         Cause.HELD_BY_V2: (f"{it} is on cgroup v2, and this needs it on v1", to_v1),
@@ -81,15 +89,36 @@ def no_scratch(reason: str) -> Obstacle:
     )
 
 
+def boot_in(mode: str, facts: Facts) -> str:
+    """How this host's systemd can be brought to a cgroup mode."""
+    if mode == "v2":
+        return _BOOT_V2
+    flags, systemd = _LEGACY_FLAGS[mode], _systemd_version(facts)
+    if refuses_v1(facts):
+        return f"Use another host: systemd {systemd} has no cgroup v1. With 255 or older, boot with {flags}"
+    if systemd:
+        return f"Boot with {flags} {_FORCE_LEGACY}" if systemd >= 256 else f"Boot with {flags}"
+    return f"Boot with {flags} (systemd 256 and 257 also need {_FORCE_LEGACY}, and 258 has no v1)"
+
+
+def refuses_v1(facts: Facts) -> bool:
+    return _systemd_version(facts) >= 258
+
+
 def v1_option(controller: str, facts: Facts) -> str | None:
-    """The build option without which a kernel of this version has the controller only on v2."""
-    since, option = _V1_CONFIG.get(controller, (None, None))
-    return option if since and _version(facts) >= version_parts(since) else None
+    """The build option for want of which this kernel has the controller only on v2, or may have."""
+    since, option = _V1_CONFIG.get(controller, ("", ""))
+    is_built = facts.get(option.replace("CONFIG_", CONFIG))
+    return option if since and _version(facts) >= version_parts(since) and not is_built else None
 
 
 def predates(name: str, facts: Facts) -> bool:
     """Whether the kernel is older than the mainline release that brought an interface file."""
-    return () < _version(facts) < version_parts(INTERFACES[name].since or "")
+    return () < _version(facts) < version_parts(interface(name).since or "")
+
+
+def boot_linux(version: str) -> str:
+    return f"Boot Linux {version} or later"
 
 
 def boot_flag_for(name: str, facts: Facts) -> str | None:
@@ -97,7 +126,7 @@ def boot_flag_for(name: str, facts: Facts) -> str | None:
     if predates(name, facts):
         return None
     if name.endswith(".pressure"):
-        return "psi=1"
+        return None if facts.get("has.cpu.pressure") or facts.get("config.PSI", "y") is None else "psi=1"
     accounts_swap = ".memsw." in name or name.startswith("memory.swap.")
     return "swapaccount=1" if accounts_swap and _version(facts) < (6, 1) else None  # since then it is ignored
 
@@ -106,44 +135,116 @@ def missing_interface(name: str, facts: Facts) -> Obstacle:
     reason = "memory.peak cannot be reset" if name == PEAK_RESET else f"cgroups have no {name}"
     flag = boot_flag_for(name, facts)
     if predates(name, facts):
-        remedy = f"Boot Linux {INTERFACES[name].since} or later"
+        remedy = boot_linux(str(interface(name).since))
+    elif flag == "psi=1" and is_disabled("pressure", facts):
+        remedy = "Remove cgroup_disable=pressure from the kernel command line and reboot"
+    elif flag == "psi=1":
+        remedy = "Boot with psi=1" + (
+            "" if facts.get("config.PSI") else " on a kernel built with CONFIG_PSI=y"
+        )
     elif flag:
-        built_with = "CONFIG_PSI=y" if flag == "psi=1" else "swap accounting"
-        remedy = f"Boot with {flag} on a kernel built with {built_with}"
-    else:
+        remedy = f"Boot with {flag} on a kernel built with swap accounting"
+    elif name.endswith(".pressure"):
+        remedy = _build_with("CONFIG_IRQ_TIME_ACCOUNTING" if facts.get("has.cpu.pressure") else "CONFIG_PSI")
+    elif name in INTERFACES:
         remedy = f"Boot a kernel built with the option that provides {name}"
+    else:
+        import difflib
+
+        nearest = "".join(
+            f" (did you mean {n}?)" for n in difflib.get_close_matches(name, INTERFACES, 1, 0.85)
+        )
+        remedy = f"Check the name{nearest}, or boot a kernel that has {name}"
     return Obstacle(Cause.MISSING_INTERFACE, f"{reason} on this kernel", remedy)
 
 
-def add_swap(need: Condition) -> str:
+def is_disabled(name: str, facts: Facts) -> bool:
+    """By the kernel's command line."""
+    listed = facts.get("cgroup.disabled")
+    return isinstance(listed, list) and bool({name, {"io": "blkio"}.get(name)}.intersection(listed))
+
+
+def add_swap(need: Term) -> str:
     kind = need.operand if need.fact == "swap.kinds" and need.operator == "=" else None
     what = {None: "swap file or device", "zram": "zram device"}.get(kind, f"swap {kind}")
     return f"Add a {what}, and `swapon` it"
 
 
-def setting_for(need: Condition, value: Value) -> str | None:
+def sysctl_for(need: Term) -> str | None:
+    """NAME=VALUE, with the kernel's default if that meets the need, or else the nearest value that does."""
+    name = need.fact[len(SYSCTL) :]
+    near = [int(need.operand) + step for step in (0, 1, -1)] if need.operand.isdecimal() else [need.operand]
+    values: list[Value] = [SYSCTL_DEFAULTS.get(name), *near, 0, 1]
+    return next((f"{name}={v}" for v in values if v not in (None, "") and need.holds({need.fact: v})), None)
+
+
+def setting_for(need: Term, facts: Facts) -> str | None:
     """The change to a host's configuration that would meet a need, where one is known."""
+    value = facts.get(need.fact)
+    if need.fact == "io.device" and need.operator == "":
+        return "Name a disk that may be overwritten as the host's io_device, and set disposable = true"
+    if need.fact.startswith(CONFIG) and need.fact not in facts:
+        return f"Put the kernel's configuration at /boot/config-{facts.get('kernel.release') or 'RELEASE'}"
     if value is None:
         return None
     if need.fact == "cgroup.mode":
-        return next((text for mode, text in _BOOT_MODE.items() if need.holds({need.fact: mode})), None)
+        modes = (mode for mode in ("v2", *_LEGACY_FLAGS) if need.holds({need.fact: mode}))
+        return next((boot_in(mode, facts) for mode in modes), None)
+    if need.fact == "cgroup.options" and need.operator == "=":
+        return f"Mount cgroup2 with the option {need.operand}"
     if need.fact.startswith("swap."):
         if need.holds({"swap.bytes": 0, "swap.kinds": []}):
             return "Switch swap off with `swapoff -a`"
         return add_swap(need) if need.operator in (">", ">=") or need.fact == "swap.kinds" else None
+    if need.fact.startswith(SYSCTL):
+        return (setting := sysctl_for(need)) and f"Set it with `sysctl -w {setting}`"
     if need.fact == "root":
         return "Log in as an unprivileged user"
+    if need.fact == "subids" and not value:
+        return "Give the login ranges of ids with `usermod --add-subuids RANGE --add-subgids RANGE`"
     if need.fact == "container":
         return "Log in outside the container" if value else "Enter a container with this host's via setting"
     return None
 
 
-def elsewhere(need: Condition) -> str:
-    return f"{'Boot a kernel' if need.fact.startswith('kernel.') else 'Use a host'} where {need} holds"
+def elsewhere(need: Term) -> str:
+    if need.fact.startswith(CONFIG) and need.operator in ("", "!", "="):
+        option = need.fact.replace(CONFIG, "CONFIG_", 1)
+        is_off = need.holds({need.fact: None})
+        return f"Boot a kernel built without {option}" if is_off else _build_with(option, need.operand or "y")
+    return f"{'Boot a kernel' if is_of_the_kernel(need) else 'Use a host'} where {need} holds"
+
+
+def is_of_the_kernel(need: Term) -> bool:
+    return need.fact.startswith(("kernel.", CONFIG, "page."))
 
 
 def missing_program(name: str) -> Obstacle:
     return Obstacle(Cause.MISSING_PROGRAM, f"{name} was not found", f"Install {name} on the host")
+
+
+def _build_with(option: str, value: str = "y") -> str:
+    name, space, since = option.partition(" ")
+    return f"Boot a kernel built with {name}={value}{space}{since}"
+
+
+def _switched_off(it: str, controller: str, facts: Facts) -> tuple[str, str]:
+    """Raspberry Pi's firmware adds cgroup_disable=memory, which only the vendor's own flag undoes."""
+    is_pi = any(mark in str(facts.get("kernel.release")) for mark in ("+rpt", "-rpi", "-raspi", "-v7", "-v8"))
+    if facts.get("cgroup.disabled") is not None and (is_pi or not is_disabled(controller, facts)):
+        return (
+            f"this kernel's vendor switches {it} off by default",
+            f"Add cgroup_enable={controller} to the kernel command line and reboot",
+        )
+    return (
+        f"{it} was switched off at boot",
+        f"Remove cgroup_disable={controller} from the kernel command line and reboot",
+    )
+
+
+def _systemd_version(facts: Facts) -> int:
+    stated = facts.get("systemd.version") or facts.get("program.systemctl.version")
+    return (*version_parts(str(stated)), 0)[0]
 
 
 def _delegate(controller: str, facts: Facts) -> str:

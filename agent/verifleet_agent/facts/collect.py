@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import posixpath
-import sys
 from contextlib import suppress
 from typing import Iterable
 
-from verifleet_agent.contract.facts import CONTROLLERS, PROGRAM, USUAL_PROGRAMS
+from verifleet_agent.contract.facts import CONTROLLERS, SYSCTL, USUAL
+from verifleet_agent.facts import kconfig
 from verifleet_agent.facts.kernel import STATEMENTS
 from verifleet_agent.facts.mounts import Place, is_within
 from verifleet_agent.facts.snapshot import MOUNTINFO, Directory, Gap, Snapshot
-from verifleet_agent.system.programs import find_program
 
 CONTAINER_MARKS = (
     "/.dockerenv",
@@ -21,7 +20,10 @@ CONTAINER_MARKS = (
     "/run/secrets/kubernetes.io/serviceaccount",
 )
 SYSTEMD_MARK = "/run/systemd/system"
+ONLINE_CPUS = "/sys/devices/system/cpu/online"
+PRESSURE = "/proc/pressure/cpu"
 
+_SYSTEMD_FOLDERS = ("/usr/lib/systemd", "/usr/lib64/systemd", "/usr/lib/{}-linux-gnu/systemd", "/lib/systemd")
 _PROC_FILES = (
     MOUNTINFO,
     "/proc/self/cgroup",
@@ -32,6 +34,8 @@ _PROC_FILES = (
     "/proc/meminfo",
     "/proc/swaps",
     "/proc/sys/kernel/osrelease",
+    ONLINE_CPUS,
+    PRESSURE,
     *STATEMENTS,
 )
 _CGROUP_FILES = frozenset(
@@ -42,23 +46,30 @@ _MAX_FILE_BYTES = 16 << 20
 _MAX_CHILDREN = 16
 
 
-def collect(root: str = "/", cgroup_parent: str | None = None, programs: Iterable[str] = ()) -> Snapshot:
+def collect(root: str = "/", cgroup_parent: str | None = None, asked: Iterable[str] = ()) -> Snapshot:
     tree = _Tree(root)
     snapshot = tree.snapshot
-    for path in _PROC_FILES:
+    sysctls = [sysctl_path(name) for name in (*USUAL, *asked) if name.startswith(SYSCTL)]
+    for path in (*_PROC_FILES, *sysctls):
         tree.read(path)
     for path in (*CONTAINER_MARKS, SYSTEMD_MARK, f"/run/user/{snapshot.uid}/bus"):
         tree.stat(path)
     for place in {snapshot.unified, *map(snapshot.legacy, CONTROLLERS)}:
         if place:
             tree.survey(place, cgroup_parent)
-    tree.read_notes()
-    if tree.is_live:
-        snapshot.live["kernel.arch"] = os.uname().machine
-        snapshot.live["python.version"] = "{}.{}.{}".format(*sys.version_info)
-        for name in (*USUAL_PROGRAMS, *programs):
-            snapshot.live[PROGRAM + name] = find_program(name) is not None
+    snapshot.kernel_notes = tree.binary("/sys/kernel/notes")
+    release = (snapshot.text("/proc/sys/kernel/osrelease") or "").strip()
+    snapshot.kernel_config = kconfig.find(release, tree.binary)
+    for folder in _SYSTEMD_FOLDERS:
+        snapshot.systemd_libraries += tree.names(folder.format(os.uname().machine), "libsystemd-shared-")
     return snapshot
+
+
+def sysctl_path(fact: str) -> str:
+    """As for sysctl(8), a name whose first separator is a slash may have dots within its parts."""
+    name = fact[len(SYSCTL) :]
+    has_slashes = "/" in name.partition(".")[0]
+    return "/proc/sys/" + (name if has_slashes else name.translate(str.maketrans("./", "/.")))
 
 
 class _Tree:
@@ -82,25 +93,32 @@ class _Tree:
                 self._cgroup(posixpath.join(place.top, name))
 
     def read(self, path: str) -> None:
-        content: str | Gap
+        content = self._content(path)
+        self.snapshot.files[path] = (
+            content if isinstance(content, Gap) else content.decode("utf-8-sig", "replace")
+        )
+
+    def binary(self, path: str) -> bytes:
+        content = self._content(path)
+        return b"" if isinstance(content, Gap) else content
+
+    def names(self, folder: str, prefix: str) -> list[str]:
+        with suppress(OSError, ValueError):
+            return [name for name in os.listdir(self._real(folder)) if name.startswith(prefix)]
+        return []
+
+    def _content(self, path: str) -> bytes | Gap:
         try:
             with open(self._real(path), "rb", opener=_at_once) as file:
                 data = b""
                 # In pieces: /proc/sys refuses one large read.
                 while len(data) <= _MAX_FILE_BYTES and (piece := file.read(1 << 16)):
                     data += piece
-            content = data.decode("utf-8-sig", "replace") if len(data) <= _MAX_FILE_BYTES else Gap.UNREADABLE
+            return data if len(data) <= _MAX_FILE_BYTES else Gap.UNREADABLE
         except (FileNotFoundError, NotADirectoryError):
-            content = Gap.ABSENT
+            return Gap.ABSENT
         except (OSError, ValueError):
-            content = Gap.UNREADABLE
-        self.snapshot.files[path] = content
-
-    def read_notes(self) -> None:
-        with suppress(OSError, ValueError), open(
-            self._real("/sys/kernel/notes"), "rb", opener=_at_once
-        ) as file:
-            self.snapshot.kernel_notes = file.read(1 << 16) or b""
+            return Gap.UNREADABLE
 
     def stat(self, path: str) -> None:
         with suppress(OSError, ValueError):

@@ -12,6 +12,7 @@ from verifleet_agent.facts.snapshot import MOUNTINFO, Gap, Snapshot
 
 _WORKS_IN_THREADED = ("cpu", "cpuset", "pids", CORE)
 _DELEGATED_ON_V1 = ("memory", "cpu", "pids", "io")
+_UNKNOWN_TO_SYSTEMD = ("hugetlb", "misc")
 # From 6.12 these can be built without v1 code, and /proc/cgroups may then leave them out.
 _MAY_LACK_A_ROW = ("memory", "cpuset")
 
@@ -166,6 +167,8 @@ def _occupied(snapshot: Snapshot, place: Place, controller: str) -> bool:
 
 def _systemd_delegates(snapshot: Snapshot, place: Place, controller: str) -> bool:
     if not snapshot.exists(SYSTEMD_MARK) or snapshot.live.get(PROGRAM + "systemd-run") is False:
+        return False
+    if controller in _UNKNOWN_TO_SYSTEMD:
         return False
     if place.mount.hierarchy == "v1":
         return snapshot.uid == 0 and controller in _DELEGATED_ON_V1

@@ -4,38 +4,55 @@ from __future__ import annotations
 
 import posixpath
 import stat
+from typing import Iterable
 
-from verifleet_agent.contract.facts import CORE, INTERFACES, PEAK_RESET
+from verifleet_agent.contract.facts import CORE, HAS, INTERFACES, PEAK_RESET, interface
+from verifleet_agent.facts.collect import PRESSURE
 from verifleet_agent.facts.controllers import is_real_root
-from verifleet_agent.facts.mounts import Place, is_within
+from verifleet_agent.facts.mounts import V1_NAMES, Place, is_within
 from verifleet_agent.facts.snapshot import Snapshot
 
 
-def interfaces(snapshot: Snapshot, places: dict[str, Place | None]) -> dict[str, bool | None]:
+def interfaces(
+    snapshot: Snapshot, places: dict[str, Place | None], asked: Iterable[str]
+) -> dict[str, bool | None]:
     witnesses = {name: _witnesses(snapshot, name, place) for name, place in places.items() if place}
     found: dict[str, bool | None] = {}
-    for name, interface in INTERFACES.items():
-        place = places[interface.controller]
-        if not place or place.mount.hierarchy != interface.hierarchy or not witnesses[interface.controller]:
+    for name, file in INTERFACES.items():
+        place, seen = places[str(file.controller)], witnesses.get(str(file.controller))
+        if not place or place.mount.hierarchy != file.hierarchy or not seen:
             found[name] = None
+        elif name.endswith(".pressure") and snapshot.live and snapshot.gap(PRESSURE):
+            found[name] = False  # with PSI off, kernels before 6.1 show the files and refuse to read them
         else:
-            found[name] = any(name in snapshot.directories[d].names for d in witnesses[interface.controller])
+            found[name] = any(name in snapshot.directories[d].names for d in seen)
     if found["memory.peak"]:
         found[PEAK_RESET] = _peak_is_writable(snapshot, witnesses["memory"])
-    return {f"has.{name}": value for name, value in found.items()}
+    for name in {fact[len(HAS) :] for fact in asked if fact.startswith(HAS)}.difference(INTERFACES):
+        is_shown = any(name in directory.names for directory in snapshot.directories.values())
+        if is_shown or witnesses.get(str(interface(name).controller)):
+            found[name] = is_shown
+    return {HAS + name: value for name, value in found.items()}
 
 
 def _witnesses(snapshot: Snapshot, controller: str, place: Place) -> list[str]:
     """Cgroups that show this controller's files, so that a file missing from them is really missing."""
-    own_files = {name for name, interface in INTERFACES.items() if interface.controller == controller}
+    here = controller, place.mount.hierarchy
+    own_files = {name for name, file in INTERFACES.items() if (file.controller, file.hierarchy) == here}
     real_root = place.top if place.mount.hierarchy == "v2" and is_real_root(snapshot, place) else None
+
+    def shows(names: frozenset[str]) -> bool:
+        if controller == CORE:
+            return "cgroup.procs" in names
+        # v1 keeps the freezer's files out of its root, and that root shows none of them.
+        if own_files:
+            return bool(names & own_files)
+        return any(name.startswith(f"{V1_NAMES.get(controller, controller)}.") for name in names)
+
     return [
         path
         for path, directory in snapshot.directories.items()
-        if is_within(path, place.top)
-        and path != real_root
-        # v1 keeps the freezer's files out of its root, and that root shows none of them.
-        and directory.names & ({"cgroup.procs"} if controller == CORE else own_files)
+        if is_within(path, place.top) and path != real_root and shows(directory.names)
     ]
 
 

@@ -1,13 +1,14 @@
-"""From a snapshot to facts. What the snapshot does not show is null."""
+"""From a snapshot to facts. What the snapshot does not show is null, or left out if it may be unknown."""
 
 from __future__ import annotations
 
 import re
+from typing import Iterable, Iterator, Sequence
 
-from verifleet_agent.contract.facts import CONTROLLERS, FACTS, Value
+from verifleet_agent.contract.facts import CONFIG, CONTROLLERS, FACTS, LATER_CONTROLLERS, SYSCTL, USUAL, Value
 from verifleet_agent.contract.messages import Settings
-from verifleet_agent.facts import controllers, kernel
-from verifleet_agent.facts.collect import CONTAINER_MARKS, SYSTEMD_MARK
+from verifleet_agent.facts import controllers, kconfig, kernel
+from verifleet_agent.facts.collect import CONTAINER_MARKS, ONLINE_CPUS, SYSTEMD_MARK, sysctl_path
 from verifleet_agent.facts.interfaces import interfaces
 from verifleet_agent.facts.mounts import Place
 from verifleet_agent.facts.snapshot import MOUNTINFO, Gap, Snapshot
@@ -17,7 +18,7 @@ _V1_UNLIMITED = 1 << 62
 _CONTAINER_CGROUP = r"/(docker|lxc|kubepods)/|/(kubepods|lxc\.payload)|(docker|libpod|crio)-[0-9a-f]{12}"
 
 
-def interpret(snapshot: Snapshot, settings: Settings) -> dict[str, Value]:
+def interpret(snapshot: Snapshot, settings: Settings, asked: Sequence[str] = ()) -> dict[str, Value]:
     places = {name: controllers.locate(snapshot, name) for name in CONTROLLERS}
     facts: dict[str, Value] = {
         **{name: None for name, fact in FACTS.items() if not fact.may_be_unknown},
@@ -25,19 +26,23 @@ def interpret(snapshot: Snapshot, settings: Settings) -> dict[str, Value]:
         "cgroup.mode": _mode(snapshot),
         "cgroup.disabled": controllers.disabled_at_boot(snapshot),
         "memory.limit": _memory_limit(snapshot, places["memory"]),
-        **interfaces(snapshot, places),
+        **interfaces(snapshot, places, asked),
         "ram.bytes": _meminfo(snapshot, "MemTotal"),
         **_swap(snapshot),
         "container": _in_container(snapshot),
         "root": None if snapshot.uid is None else snapshot.uid == 0,
         "scratch": settings.scratch,
         "probe.unreadable": sorted(path for path, text in snapshot.files.items() if text is Gap.UNREADABLE),
+        **dict(_where_known(snapshot)),
+        **dict(_settings(snapshot, (*USUAL, *asked))),
         **snapshot.live,
     }
     if snapshot.live or snapshot.exists(SYSTEMD_MARK):  # a copied tree seldom includes /run
         facts["systemd"] = snapshot.exists(SYSTEMD_MARK)
         facts["systemd.user"] = controllers.has_user_manager(snapshot)
     for name, place in places.items():
+        if name in LATER_CONTROLLERS and snapshot.gap(MOUNTINFO):
+            continue
         cause = controllers.cause(snapshot, name, place)
         facts[f"{name}.hierarchy"] = place.mount.hierarchy if place else None
         facts[f"{name}.mount"] = place.top if place else None
@@ -45,6 +50,40 @@ def interpret(snapshot: Snapshot, settings: Settings) -> dict[str, Value]:
         facts[f"{name}.cause"] = cause.value if cause else None
         facts[f"{name}.sources"] = controllers.sources(snapshot, name, place, settings)
     return facts
+
+
+def _where_known(snapshot: Snapshot) -> Iterator[tuple[str, Value]]:
+    if not snapshot.gap(MOUNTINFO):
+        unified = snapshot.unified
+        yield "cgroup.options", sorted(unified.mount.options - {"rw", "ro"}) if unified else None
+    if allowed := re.search(r"^Cpus_allowed_list:(.*)", snapshot.text("/proc/self/status") or "", re.M):
+        # The allowed ones include CPUs that are yet to be plugged in.
+        online = snapshot.text(ONLINE_CPUS) or allowed[1]
+        yield "cpu.count", len(_cpus(allowed[1]) & _cpus(online))
+    if versions := re.findall(r"shared-([0-9]{1,9})", " ".join(snapshot.systemd_libraries)):
+        yield "systemd.version", max(versions, key=int)
+
+
+def _cpus(listing: str) -> set[int]:
+    ranges = re.findall("([0-9]{1,5})(?:-([0-9]{1,5}))?", listing[:10_000])
+    return {cpu for first, last in ranges for cpu in range(int(first), int(last or first) + 1)}
+
+
+def _settings(snapshot: Snapshot, names: Iterable[str]) -> Iterator[tuple[str, Value]]:
+    for name in names:
+        if name.startswith(CONFIG) and snapshot.kernel_config:
+            yield name, _typed(kconfig.option(snapshot.kernel_config, name[len(CONFIG) :]))
+        elif name.startswith(SYSCTL):
+            words = snapshot.words(sysctl_path(name))
+            if words is not None:
+                yield name, _typed(" ".join(words)[:4096])
+            # A copy of /proc is seldom whole, and a sandbox may hide the sysctls that every kernel has.
+            elif snapshot.live and name not in USUAL and snapshot.gap(sysctl_path(name)) is Gap.ABSENT:
+                yield name, None
+
+
+def _typed(text: str | None) -> Value:
+    return int(text) if text and re.fullmatch("0|-?[1-9][0-9]{0,19}", text) else text
 
 
 def _mode(snapshot: Snapshot) -> str | None:

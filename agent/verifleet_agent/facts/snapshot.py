@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from verifleet_agent.contract.facts import Value
 from verifleet_agent.facts import mounts
 from verifleet_agent.facts.mounts import Mount, Place
 
@@ -33,8 +34,10 @@ class Snapshot:
     directories: dict[str, Directory] = field(default_factory=dict)
     modes: dict[str, int] = field(default_factory=dict)
     kernel_notes: bytes = b""  # /sys/kernel/notes, which is not text
-    # What only a running host can tell: its programs, architecture and Python.
-    live: dict[str, bool | str] = field(default_factory=dict)
+    kernel_config: str | None = None
+    systemd_libraries: list[str] = field(default_factory=list)
+    # What only a running host can tell, such as its programs, architecture and Python.
+    live: dict[str, Value] = field(default_factory=dict)
 
     def text(self, *path: str) -> str | None:
         content = self.files.get(posixpath.join(*path))

@@ -9,20 +9,20 @@ from functools import partial
 from typing import Iterator, Sequence
 
 from verifleet_agent.contract import needs, remedies
-from verifleet_agent.contract.conditions import Condition, parse_all
-from verifleet_agent.contract.facts import CORE, PROGRAM, Facts
-from verifleet_agent.contract.messages import Batch, Ending, Job, KernelReport, Outcome
+from verifleet_agent.contract.conditions import Condition, facts_in, parse_all
+from verifleet_agent.contract.facts import CORE, HAS, PROGRAM, Facts
+from verifleet_agent.contract.messages import TIMEOUT_FACTOR, Batch, Ending, Job, KernelReport, Outcome
 from verifleet_agent.contract.verdicts import Obstacle
 from verifleet_agent.jobs import collecting, launch
 from verifleet_agent.jobs.journal import Ledger
 from verifleet_agent.jobs.setbacks import Stopped, Unfit, Unready
 from verifleet_agent.jobs.staging import Stage, Staged
 from verifleet_agent.jobs.supervisor import Supervisor
+from verifleet_agent.probe import programs
 from verifleet_agent.scratch.lease import Lease, Scratchpad, ScratchRefused, machine_lock
 from verifleet_agent.scratch.leftovers import TopWatch
 from verifleet_agent.system import cgroupfs, processes
 from verifleet_agent.system.kernel_log import KernelWatch
-from verifleet_agent.system.programs import find_program
 
 
 class Runner:
@@ -50,7 +50,7 @@ class Runner:
         program, probe = job.program, ledger.entries[job.attempt].probe
         conditions = parse_all(program.needs)
         # A program may come with the set-up, the folder or an artifact, and is then looked for afterwards.
-        later = [need for need in conditions if program.setup and need.fact.startswith(PROGRAM)]
+        later = [need for need in conditions if program.setup and needs.is_about_programs(need)]
         is_plain = not (program.setup or program.folder or batch.artifacts or batch.subject)
         obstacles = needs.obstacles(
             [c for c in conditions if c not in later], self._facts, scratch=program.scratch
@@ -64,8 +64,9 @@ class Runner:
         self._kernel.begin()
         try:
             staged = self._stage.prepare(job, batch, ledger)
-            installed: Facts = {need.fact: bool(find_program(need.fact[len(PROGRAM) :])) for need in later}
-            obstacles = needs.obstacles(later, installed, scratch=False)
+            installed = programs(facts_in(later), float(program.env.get(TIMEOUT_FACTOR, 1)))
+            before = {name: value for name, value in self._facts.items() if not name.startswith(PROGRAM)}
+            obstacles = needs.obstacles(later, {**before, **installed}, scratch=False)
             obstacles += _missing(launch.missing_program(program, staged.values, staged.folder))
         except Unfit as unfit:
             obstacles = [unfit.obstacle]
@@ -115,10 +116,8 @@ class Runner:
     ) -> Outcome:
         self._begin_watch()
         try:
-            interfaces = filter(None, map(needs.interface_of, conditions))
-            lacking = next((name for name in interfaces if not lease.offers(name)), None)
-            if lacking:
-                return _blocked(job, ledger, remedies.missing_interface(lacking, self._facts))
+            if lacking := self._lacking(conditions, lease):
+                return _blocked(job, ledger, lacking)
             outcome = self._execute(job, ledger, lease, staged)
             left = [os.path.relpath(path, lease.scratch) for path in cgroupfs.subtree(lease.scratch)[:-1]]
         finally:
@@ -128,6 +127,17 @@ class Runner:
         elif outcome.ending is Ending.EXITED:
             outcome.notes.extend(_note("left cgroups behind in its scratch, now removed", sorted(left)))
         return self._end_watch(outcome)
+
+    def _lacking(self, conditions: Sequence[Condition], lease: Lease) -> Obstacle | None:
+        """Decides the interface files that no cgroup showed to the probe."""
+        unseen = [n for n in facts_in(conditions) if n.startswith(HAS) and self._facts.get(n) is None]
+        if not unseen:
+            return None
+        facts = {**self._facts, **{name: lease.offers(name[len(HAS) :]) for name in unseen}}
+        open_needs = [
+            need for need in conditions if not need.holds(self._facts) and set(facts_in([need])) & set(unseen)
+        ]
+        return next(iter(needs.obstacles(open_needs, facts, scratch=False)), None)
 
     def _begin_watch(self) -> None:
         self._kernel.begin()

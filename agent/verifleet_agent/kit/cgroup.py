@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Iterator
 
 from verifleet_agent.facts import mounts
 from verifleet_agent.kit.endings import Blocked, Inconclusive
@@ -31,12 +32,27 @@ class Cgroup:
 
     def limit_memory(self, size: int) -> Cgroup:
         """Sets the hard limit, and keeps swap from softening it."""
-        if self.has("memory.limit_in_bytes"):
-            self.write("memory.limit_in_bytes", size)
+        if self.limit_resident(size).has("memory.swappiness"):
             self.write("memory.swappiness", 0)
             return self
-        self.write("memory.max", size)
         return self.forbid_swap()
+
+    def limit_resident(self, size: int) -> Cgroup:
+        """Sets the hard limit alone. It looks at the sysctl again, which may have changed since the probe."""
+        if cgroupfs.read("/proc/sys/vm", "panic_on_oom") == "2":
+            raise Blocked(
+                "under vm.panic_on_oom=2, an OOM in a cgroup would panic the host",
+                "Set it with `sysctl -w vm.panic_on_oom=0`",
+            )
+        self.write("memory.limit_in_bytes" if self.has("memory.limit_in_bytes") else "memory.max", size)
+        return self
+
+    def ancestors(self) -> Iterator[Cgroup]:
+        """Those that can be seen, the nearest first."""
+        above = Cgroup(os.path.dirname(self.path))
+        while above.has("cgroup.procs"):
+            yield above
+            above = Cgroup(os.path.dirname(above.path))
 
     def forbid_swap(self) -> Cgroup:
         if self.has("memory.swap.max"):

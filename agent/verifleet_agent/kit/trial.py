@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from contextlib import ExitStack
 from typing import TypeVar, Union
 
@@ -47,8 +46,7 @@ class Trial:
 
     def load(self, size: int) -> int:
         """Records the size of a memory load, and refuses a host where an outer limit could interfere."""
-        above = Cgroup(os.path.dirname(self.scratch.path))
-        while above.has("cgroup.procs"):
+        for above in self.scratch.ancestors():
             for name in filter(above.has, ("memory.max", "memory.high", "memory.limit_in_bytes")):
                 limit = above.read(name)
                 if limit != "max" and int(limit) < _ROOM_FOR_LOADS * size:
@@ -56,7 +54,6 @@ class Trial:
                         f"{above.path} has {name} = {limit}, which would interfere with the load",
                         f"Raise it to at least {_ROOM_FOR_LOADS * size >> 20} MiB",
                     )
-            above = Cgroup(os.path.dirname(above.path))
         return self.record("load", size, "bytes")
 
     def record(self, name: str, value: V, unit: str = "") -> V:

@@ -9,6 +9,9 @@ import msgspec
 from verifleet.catalogue import agent_source
 from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import UsageError
+from verifleet.hosts import definitions
+from verifleet_agent.contract.conditions import facts_in, parse_all
+from verifleet_agent.contract.definitions import Definitions
 
 _CATALOGUE = "verifleet_agent/verifiers/"
 _SIGNATURE_BYTES = 55
@@ -60,7 +63,7 @@ if __name__ == "__main__":
 """
 
 
-def write(verifier: Verifier, path: Path) -> None:
+def write(verifier: Verifier, path: Path, defined: Definitions) -> None:
     """It replaces an earlier pack, but no other file: that could be the verifier's own source."""
     if verifier.placeholders:
         raise UsageError(
@@ -71,7 +74,9 @@ def write(verifier: Verifier, path: Path) -> None:
         raise UsageError(
             f"{verifier.name} has more than the {_MAX_BYTES >> 20} MiB that can be packed", "Send less."
         )
-    packed = _pack(verifier).encode()
+    asked = facts_in(parse_all(verifier.program.needs))
+    definitions.require(defined, asked)
+    packed = _pack(verifier, defined.only(asked)).encode()
     try:
         if path.is_file():
             with path.open("rb") as file:
@@ -83,7 +88,7 @@ def write(verifier: Verifier, path: Path) -> None:
         raise UsageError(f"Cannot write {path}: {error.strerror}", "Choose another path.") from None
 
 
-def _pack(verifier: Verifier) -> str:
+def _pack(verifier: Verifier, defined: Definitions) -> str:
     about = {
         "verifier": verifier.name,
         "claim": verifier.claim,
@@ -91,6 +96,7 @@ def _pack(verifier: Verifier) -> str:
         "digest": verifier.digest,
     }
     settings = {key: value for key, value in vars(verifier.program).items() if value and key != "files"}
+    settings["definitions"] = defined
     folders = {source.blob.sha256: b"".join(source.read()) for source in verifier.sources}
     tables = {
         "ABOUT": {key: repr(value) for key, value in about.items()},

@@ -1,13 +1,17 @@
 """One host, as the configuration describes it."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifleet.errors import UsageError
+from verifleet.hosts.definitions import shipped
+from verifleet.lab.promises import promises
 from verifleet.lab.spec import GuestSpec
+from verifleet_agent.contract.definitions import Definitions
 from verifleet_agent.contract.messages import Settings
 
 if TYPE_CHECKING:
@@ -56,6 +60,36 @@ class Host:
     known_hosts: Path | None = None
     guest: GuestSpec | None = None
     broker: "Broker | None" = None
+    definitions: Definitions = field(default_factory=shipped, compare=False, repr=False)
+    other_kernel: bool = False  # its guest boots another kernel than the configured one, for this run
+    keep_failed: bool = False
+
+    def with_guest(self, guest: GuestSpec) -> "Host":
+        """The new guest's promises take the place of the old one's, which come last."""
+        own = self.promises[: len(self.promises) - len(promises(self.guest))] if self.guest else self.promises
+        guest = replace(guest, timeout_factor=self.timeout_factor)
+        return replace(self, guest=guest, promises=(*own, *promises(guest)))
+
+
+class Hosts(Mapping[str, Host]):
+    """A configuration's. They are read on first use: Ansible takes a second, and most commands need none."""
+
+    def __init__(self, read: Callable[[], dict[str, Host]], definitions: Definitions) -> None:
+        self._read = read
+        self.definitions = definitions
+
+    @cached_property
+    def _hosts(self) -> dict[str, Host]:
+        return self._read()
+
+    def __getitem__(self, name: str) -> Host:
+        return self._hosts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._hosts)
+
+    def __len__(self) -> int:
+        return len(self._hosts)
 
 
 def find_host(hosts: Mapping[str, Host], name: str) -> Host | None:
@@ -63,7 +97,8 @@ def find_host(hosts: Mapping[str, Host], name: str) -> Host | None:
     if name in hosts:
         return hosts[name]
     if re.match(r"ssh://|[^@,=<>!*?]+@[^,=<>*?]*$", name):
-        return Host(name, "ssh", address=Address.parse(name))
+        definitions = hosts.definitions if isinstance(hosts, Hosts) else shipped()
+        return Host(name, "ssh", address=Address.parse(name), definitions=definitions)
     return None
 
 

@@ -1,14 +1,16 @@
 """Choosing among hosts with `--on`."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from verifleet.errors import UsageError, suggestion
+from verifleet.hosts import definitions
 from verifleet.hosts.host import Host, broker_of, find_host
 from verifleet.inputs import parse_conditions
-from verifleet_agent.contract.conditions import Condition, all_hold, parse
+from verifleet.lab import grid
+from verifleet_agent.contract.conditions import Condition, all_hold, alternatives, facts_in, parse, parse_all
 from verifleet_agent.contract.facts import FACTS, Facts, lookup
 
 
@@ -35,7 +37,13 @@ class Target:
 
     host: Host
     only_if: tuple[str, ...] = ()
-    programs: tuple[str, ...] = ()  # for its probe to look for, though no need or condition names them
+    asked: tuple[str, ...] = ()  # facts for its probe to look for, though no need or condition names them
+
+    def to_probe(self, needs: Iterable[Condition]) -> list[str]:
+        """Raises UsageError for a fact that the configuration should define, and does not."""
+        names = {*self.asked, *facts_in([*needs, *parse_all((*self.only_if, *self.host.promises))])}
+        definitions.require(self.host.definitions, sorted(names))
+        return sorted(names)
 
 
 def parse_selector(text: str, host_names: Iterable[str], where: str = "--on") -> Selector:
@@ -46,9 +54,14 @@ def parse_selector(text: str, host_names: Iterable[str], where: str = "--on") ->
     for term in [text] if text in known else [part.strip() for part in text.split(",")]:
         if term in known:
             names.append(term)
+        elif "|" in term and (other := _host_among(alternatives(term), known)):
+            raise UsageError(
+                f"{where}: | joins conditions, and {other!r} is none",
+                "For several hosts, repeat it or use a glob.",
+            )
         elif term.startswith("@"):
             tags.append(term[1:])
-        elif not term or re.search(r"^!|[=<>]", term) or lookup(term) or term.startswith("has."):
+        elif not term or re.search(r"^!|[=<>|]", term) or lookup(term) or term.startswith("has."):
             conditions += parse_conditions(term, where)
         elif re.search(r"[*?\[@]", term):
             names.append(term)
@@ -58,6 +71,10 @@ def parse_selector(text: str, host_names: Iterable[str], where: str = "--on") ->
                 f"{where}: no host or fact is named {term!r}", suggestion(term, {*known, *FACTS}, hint)
             )
     return Selector(text, tuple(names), tuple(tags), tuple(conditions))
+
+
+def _host_among(words: Iterable[str], known: Collection[str]) -> str | None:
+    return next((word for word in words if word in known or word.startswith("@")), None)
 
 
 def select(hosts: Mapping[str, Host], on: Sequence[str]) -> list[Target]:
@@ -85,6 +102,26 @@ def select(hosts: Mapping[str, Host], on: Sequence[str]) -> list[Target]:
         for name, host in known.items()
         if name in only_if
     ]
+
+
+def in_the_lab(targets: Sequence[Target], kernel: str | None, *, keep_failed: bool) -> list[Target]:
+    """As --kernel and --keep-failed change them."""
+    real = [target.host.name for target in targets if not target.host.guest]
+    if kernel is not None and real:
+        raise UsageError(
+            f"--kernel is for lab hosts, and {real[0]} would run on its own kernel",
+            "Choose lab hosts with --on.",
+        )
+    if keep_failed and len(real) == len(targets):
+        raise UsageError("--keep-failed keeps lab guests, and no chosen host is one", "Leave it out.")
+    changed = []
+    for target in targets:
+        host = replace(target.host, keep_failed=keep_failed)
+        if host.guest and kernel is not None:
+            guest = grid.with_kernel(host.guest, kernel, "--kernel")
+            host = replace(host.with_guest(guest), other_kernel=guest != host.guest)
+        changed.append(replace(target, host=host))
+    return changed
 
 
 def _hint(selector: Selector, hosts: Mapping[str, Host]) -> str:

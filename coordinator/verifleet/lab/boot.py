@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from verifleet.lab import access, cache, initramfs, programs, qemu, workdirs
+from verifleet.lab import access, cache, disks, initramfs, programs, qemu, workdirs
 from verifleet.lab.access import Guest
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Watch
 
 PATIENCE = 60.0  # seconds that a booting guest may stay silent
 _LONGEST = 10  # times PATIENCE, for a boot that never stops printing or one command in the guest
+_SPARE_SIZE = "1G"
 _LISTENING = "lab: sshd is listening"
 _TUNING = "psi=1 random.trust_cpu=on cryptomgr.notests tsc=reliable"
 _CGROUP_MODES = {
@@ -29,10 +30,11 @@ class Parts:
     spec: GuestSpec
     kernel: cache.Entry
     image: cache.Entry
+    layer: cache.Entry  # the image itself, unless the host has packages
     hardware: qemu.Hardware
 
     def cmdline(self) -> str:
-        words = (qemu.BASE_CMDLINE, _TUNING, _CGROUP_MODES[self.spec.cgroup], self.spec.cmdline)
+        words = (self.hardware.cmdline, _TUNING, _CGROUP_MODES[self.spec.cgroup], self.spec.cmdline)
         return " ".join(filter(None, words))
 
 
@@ -43,30 +45,28 @@ class Started:
 
     def command(self, script: str, failure: str, watch: Watch, user: str = "root") -> None:
         """Run shell commands in the guest; if they fail, the guest is of no use."""
-        limit = f"-oServerAliveInterval={int(PATIENCE)}", f"-oConnectTimeout={int(PATIENCE * 2)}"
-        argv = ["timeout", str(PATIENCE * _LONGEST), *self.guest.ssh(user, *limit), f"set -e\n{script}"]
+        silence = patience(self.guest.spec)
+        limit = f"-oServerAliveInterval={int(silence)}", f"-oConnectTimeout={int(silence * 2)}"
+        argv = ["timeout", str(silence * _LONGEST), *self.guest.ssh(user, *limit), f"set -e\n{script}"]
         done = programs.attempt(argv, watch)
         if done.returncode:
             said = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
             raise self.machine.lost(f"{failure} ({said[:300]})")
 
 
+def patience(spec: GuestSpec) -> float:
+    return PATIENCE * max(1, spec.timeout_factor)
+
+
 @contextmanager
 def cold(parts: Parts, watch: Watch) -> Iterator[Started]:
     with workdirs.claim() as workdir:
         cache.require_space(500)
-        create = [
-            "qemu-img",
-            "create",
-            "-q",
-            "-fqcow2",
-            "-Fqcow2",
-            "-b",
-            str(parts.image.path / "root.qcow2"),
-        ]
-        programs.run([*create, workdir.path / qemu.DISK], watch)
+        disks.overlay(parts.layer.path / "root.qcow2", workdir.path / qemu.DISK, watch)
+        for name in parts.hardware.spares:
+            disks.blank(workdir.path / name, _SPARE_SIZE, watch)
         with _start(parts, workdir, [], watch, tied=True) as started:
-            _await_sshd(started.machine, watch)
+            _await_sshd(started.machine, parts.spec, watch)
             yield started
 
 
@@ -74,7 +74,8 @@ def cold(parts: Parts, watch: Watch) -> Iterator[Started]:
 def restored(parts: Parts, saved: cache.Entry, watch: Watch, *, tied: bool = True) -> Iterator[Started]:
     with workdirs.claim() as workdir:
         cache.require_space(500)
-        shutil.copyfile(saved.path / qemu.DISK, workdir.path / qemu.DISK)
+        for name in (qemu.DISK, *parts.hardware.spares):
+            shutil.copyfile(saved.path / name, workdir.path / name)
         with _start(parts, workdir, ["-loadvm", "ready"], watch, tied=tied) as started:
             yield started
 
@@ -83,10 +84,11 @@ def restored(parts: Parts, saved: cache.Entry, watch: Watch, *, tied: bool = Tru
 def _start(
     parts: Parts, workdir: workdirs.Workdir, extra: list[str], watch: Watch, *, tied: bool
 ) -> Iterator[Started]:
-    (workdir.path / "initramfs").write_bytes(initramfs.build(parts.kernel, parts.image))
+    (workdir.path / "initramfs").write_bytes(initramfs.build(parts.kernel, parts.image.path / "busybox"))
     arguments = [
-        *parts.hardware.arguments(),
-        *qemu.devices(parts.image.path / "root.qcow2", parts.kernel.path / "modules.ext4"),
+        *parts.hardware.command(),
+        *parts.hardware.disks(parts.layer.path / "root.qcow2", parts.kernel.path / "modules.ext4"),
+        *parts.hardware.ports(),
         *("-kernel", str(parts.kernel.path / "vmlinuz"), "-initrd", "initramfs", "-append", parts.cmdline()),
         *extra,
     ]
@@ -94,19 +96,19 @@ def _start(
         yield Started(access.admit(parts.spec, machine, machine.ssh_port(watch), parts.image), machine)
 
 
-def _await_sshd(machine: qemu.Machine, watch: Watch) -> None:
+def _await_sshd(machine: qemu.Machine, spec: GuestSpec, watch: Watch) -> None:
     began = last_heard = time.monotonic()
     printed = 0
     while True:
-        now = time.monotonic()
+        now, silence = time.monotonic(), patience(spec)
         if not machine.running():
             raise machine.lost("The guest stopped while it was booting")
         if (size := qemu.console_bytes(machine.folder)) != printed:
             printed, last_heard = size, now
             if _LISTENING in qemu.console(machine.folder, lines=1000):
                 return
-        if now - last_heard > PATIENCE:
-            raise machine.lost(f"The guest did not boot: its console has been silent for {PATIENCE:.0f} s")
-        if now - began > PATIENCE * _LONGEST:
-            raise machine.lost(f"The guest did not boot in {PATIENCE * _LONGEST:.0f} s")
+        if now - last_heard > silence:
+            raise machine.lost(f"The guest did not boot: its console has been silent for {silence:.0f} s")
+        if now - began > silence * _LONGEST:
+            raise machine.lost(f"The guest did not boot in {silence * _LONGEST:.0f} s")
         watch.pause(0.1)

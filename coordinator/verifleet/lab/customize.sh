@@ -1,4 +1,4 @@
-# Runs inside the root image once its packages are installed. Any edit rebuilds the image.
+# Runs inside the root image once its packages are installed, with $console set. Any edit rebuilds the image.
 
 echo lab > /etc/hostname
 echo '127.0.0.1 localhost lab' > /etc/hosts
@@ -6,7 +6,7 @@ echo '127.0.0.1 localhost lab' > /etc/hosts
 rm -f /etc/machine-id /var/lib/dbus/machine-id /etc/ssh/ssh_host_*
 tr -d - < /proc/sys/kernel/random/uuid > /etc/machine-id
 useradd --create-home --uid 1000 --shell /bin/bash --password '*' user
-mkdir -p /usr/lib/modules
+mkdir -p /usr/lib/modules /boot
 
 cat > /etc/ssh/sshd_config.d/lab.conf <<'END'
 HostKey /etc/ssh/host_key
@@ -20,19 +20,18 @@ sed -i '/pam_motd\|pam_mail/d' /etc/pam.d/sshd
 
 # There is no udev, so nothing else would configure the network.
 mkdir -p /etc/systemd/system/ssh.service.d
-cat > /etc/systemd/system/ssh.service.d/lab.conf <<'END'
+cat > /etc/systemd/system/ssh.service.d/lab.conf <<END
 [Service]
 TimeoutStartSec=infinity
 ExecStartPre=
 ExecStartPre=/bin/sh -c 'ip link set eth0 up && ip address replace 10.0.2.15/24 dev eth0'
-ExecStartPost=/bin/sh -c 'echo lab: sshd is listening > /dev/ttyS0'
+ExecStartPost=/bin/sh -c 'echo lab: sshd is listening > $console'
 END
 
-# Nothing may wake up in the middle of a measurement, as timers would when the clock is set.
-rm -rf /etc/systemd/system/timers.target.wants /etc/systemd/system/default.target.wants
-rm -rf /etc/systemd/user/*.wants
+# Nothing starts that a measurement does not need.
+rm -rf /etc/systemd/system/default.target.wants /etc/systemd/user/*.wants
 find /etc/systemd/system/*.wants \( -name 'podman*' -o -name 'redis*' -o -name 'e2scrub*' \) -delete
-for unit in systemd-tmpfiles-clean.timer getty.target serial-getty@ttyS0.service ldconfig.service \
+for unit in systemd-tmpfiles-clean.timer getty.target serial-getty@.service ldconfig.service \
     systemd-sysusers.service systemd-journal-catalog-update.service systemd-random-seed.service \
     systemd-firstboot.service systemd-pstore.service systemd-journal-flush.service \
     systemd-update-utmp.service systemd-update-utmp-runlevel.service systemd-update-done.service \
@@ -54,5 +53,5 @@ mkdir -p /srv/container
 cd /srv/container
 mkdir -p usr root home run var/log
 mkdir -m 1777 tmp var/tmp run/lock
-cp -a /etc /bin /sbin /lib /lib64 .
+cp -a /bin /sbin /lib* .
 cp -a /home/user home/

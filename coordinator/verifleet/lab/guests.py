@@ -57,7 +57,7 @@ def started(spec: GuestSpec, watch: Watch, *, idle: bool, tied: bool = True) -> 
 
 def _discard_rotten(parts: boot.Parts) -> bool:
     """Damage that left a file's size and time alone shows only when a guest fails."""
-    entries = [parts.kernel, parts.image, cache.lookup(saved.place(saved.bare(parts)))]
+    entries = [parts.kernel, parts.image, parts.layer, cache.lookup(saved.place(saved.bare(parts)))]
     rotten = [entry for entry in entries if entry and cache.discard_if_rotten(entry)]
     return bool(rotten)
 
@@ -67,11 +67,11 @@ def _woken(
     parts: boot.Parts, entry: cache.Entry, watch: Watch, *, idle: bool, tied: bool
 ) -> Iterator[boot.Started]:
     with ExitStack() as slot:
-        slot.enter_context(slots.slot(watch))
+        slot.enter_context(slots.slot(watch, slots.weight(parts.spec)))
         watch.say("restoring the guest")
         with boot.restored(parts, entry, watch, tied=tied) as up:
             saved.wake(up, watch)
             if idle:
-                (up.guest.folder / slots.IDLE_MARK).touch()
+                slots.mark_idle(up.guest.folder, parts.spec)
                 slot.close()
             yield up

@@ -3,12 +3,15 @@
 import contextlib
 import os
 import signal
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from verifleet.lab import cache, guests, slots, workdirs
 from verifleet.lab.access import Guest
+from verifleet.lab.boot import Started
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import LabError, Watch
 
@@ -19,6 +22,7 @@ _RECORD = "kept.json"
 class Kept:
     name: str
     guest: Guest
+    failed_at: float | None = None  # if a run left it
 
 
 @dataclass(frozen=True)
@@ -27,28 +31,34 @@ class _Record:
     spec: GuestSpec
     port: int
     pid: int
+    failed_at: float | None = None
 
 
 def everyone() -> list[Kept]:
+    """A host's guests in which a cell failed come first, the latest before the others."""
     found = []
     with cache.explained():
         for folder in workdirs.live():
             with contextlib.suppress(msgspec.DecodeError):
                 record = msgspec.json.decode(cache.recall(folder / _RECORD), type=_Record)
-                found.append(Kept(record.name, Guest(record.spec, folder, record.port, record.pid)))
-    return sorted(found, key=lambda kept: kept.name)
+                guest = Guest(record.spec, folder, record.port, record.pid)
+                found.append(Kept(record.name, guest, record.failed_at))
+    return sorted(found, key=lambda kept: (kept.name, -(kept.failed_at or 0)))
 
 
 def find(name: str, spec: GuestSpec) -> Guest | None:
-    return next((kept.guest for kept in everyone() if (kept.name, kept.guest.spec) == (name, spec)), None)
+    """One that a run left may have had another kernel, through --kernel."""
+    own = (kept for kept in everyone() if kept.name == name)
+    return next((kept.guest for kept in own if kept.failed_at or kept.guest.spec == spec), None)
 
 
-def require_room(count: int) -> None:
+def require_room(specs: Sequence[GuestSpec]) -> None:
     with cache.explained():
-        room = max(slots.memory_room(), 0 if everyone() else 1)
-    if count > room:
+        room, is_only = slots.memory_room(), len(specs) == 1 and not everyone()
+    wanted = sum(slots.weight(spec).memory for spec in specs)
+    if wanted > max(room, 0) and not is_only:
         raise LabError(
-            f"This machine's memory has room for {room} more guests, not {count}",
+            f"This machine's memory has room for {max(room, 0)} MiB more of guests, not {wanted}",
             "Name fewer hosts, or stop some with `verifleet lab down`.",
         )
 
@@ -59,11 +69,23 @@ def up(name: str, spec: GuestSpec, watch: Watch) -> Guest:
         if guest := find(name, spec):
             return guest
         with guests.started(spec, watch, idle=True, tied=False) as started:
-            guest = started.guest
-            record = _Record(name, spec, guest.port, guest.pid)
-            cache.note(guest.folder / _RECORD, msgspec.json.encode(record).decode())
-            started.machine.keep()
-            return guest
+            _keep(name, started, None)
+            return started.guest
+
+
+def keep_failed(name: str, started: Started) -> None:
+    """For a guest that was started untied."""
+    with cache.explained(), cache.locked("keeping", Watch()):
+        require_room([started.guest.spec])
+        slots.mark_idle(started.guest.folder, started.guest.spec)
+        _keep(name, started, time.time())
+
+
+def _keep(name: str, started: Started, failed_at: float | None) -> None:
+    guest = started.guest
+    record = _Record(name, guest.spec, guest.port, guest.pid, failed_at)
+    cache.note(guest.folder / _RECORD, msgspec.json.encode(record).decode())
+    started.machine.keep()
 
 
 def down(guest: Guest) -> None:

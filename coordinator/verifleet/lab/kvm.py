@@ -39,8 +39,8 @@ def works(kernel: cache.Entry, watch: Watch) -> bool:
 
 def trial(hardware: qemu.Hardware, kernel: cache.Entry, seconds: float, watch: Watch) -> bool:
     """A kernel with no disk that gets as far as asking for one has shown that it can run."""
-    boot = ["-kernel", str(kernel.path / "vmlinuz"), "-append", qemu.BASE_CMDLINE, *qemu.CONSOLE]
-    with workdirs.claim() as workdir, qemu.start(workdir, [*hardware.arguments(), *boot]) as machine:
+    boot = ["-kernel", str(kernel.path / "vmlinuz"), "-append", hardware.cmdline]
+    with workdirs.claim() as workdir, qemu.start(workdir, [*hardware.command(), *boot]) as machine:
         deadline = time.monotonic() + seconds
         while machine.running() and time.monotonic() < deadline:
             watch.pause()

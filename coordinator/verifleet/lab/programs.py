@@ -5,14 +5,17 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from verifleet.lab.architectures import ARCHITECTURES
 from verifleet.lab.watch import LabError, Watch
 
-_PACKAGES = {
+# Those that every guest needs, with their Debian packages.
+_ALWAYS = {
     "apt-cache": "apt",
     "apt-get": "apt",
+    "debugfs": "e2fsprogs",
     "depmod": "kmod",
     "dpkg-deb": "dpkg",
     "mkfs.ext4": "e2fsprogs",
@@ -23,6 +26,13 @@ _PACKAGES = {
     "setpriv": "util-linux",
     "ssh": "openssh-client",
     "ssh-keygen": "openssh-client",
+    "xz": "xz-utils",
+}
+_PACKAGES = {
+    **_ALWAYS,
+    **{arch.qemu: arch.qemu_package for arch in ARCHITECTURES.values()},
+    "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
+    "bsdtar": "libarchive-tools",
 }
 
 
@@ -35,9 +45,13 @@ def find(program: str) -> str:
     )
 
 
-def require_all() -> None:
+def require_all(architectures: Iterable[str]) -> None:
+    emulators = [ARCHITECTURES[arch].qemu for arch in architectures]
+    require(dict.fromkeys([*_ALWAYS, *emulators, *([] if os.geteuid() == 0 else ["fakeroot"])]))
+
+
+def require(wanted: Iterable[str]) -> None:
     """Names every missing program at once."""
-    wanted = [*_PACKAGES, *([] if os.geteuid() == 0 else ["fakeroot"])]
     if missing := [program for program in wanted if not _which(program)]:
         packages = dict.fromkeys(_PACKAGES.get(program, program) for program in missing)
         raise LabError(f"Not installed: {', '.join(missing)}", f"On Debian: apt install {' '.join(packages)}")
@@ -58,25 +72,34 @@ def tied(argv: Sequence[str | Path], death: str) -> list[str]:
 
 
 def attempt(
-    argv: Sequence[str | Path], watch: Watch, *, cwd: Path | None = None
+    argv: Sequence[str | Path],
+    watch: Watch,
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] = os.environ,
+    output: Path | None = None,
+    errors_too: bool = False,
 ) -> subprocess.CompletedProcess[str]:
-    """Run a program to its end, or until the caller interrupts."""
-    with subprocess.Popen(
-        tied(argv, "TERM"),
-        cwd=cwd,
-        env=os.environ | {"LC_ALL": "C"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        errors="replace",
-        start_new_session=True,
-        umask=0o022,
-    ) as process:
+    """Run a program to its end, or until the caller interrupts. It appends to `output`, if there is one."""
+    with (
+        output.open("ab") if output else contextlib.nullcontext(subprocess.PIPE) as stdout,
+        subprocess.Popen(
+            tied(argv, "TERM"),
+            cwd=cwd,
+            env={**env, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=subprocess.STDOUT if errors_too else subprocess.PIPE,
+            errors="replace",
+            start_new_session=True,
+            umask=0o022,
+        ) as process,
+    ):
         try:
             while True:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     out, err = process.communicate(timeout=0.1)
-                    return subprocess.CompletedProcess(argv, process.returncode, out, err)
+                    return subprocess.CompletedProcess(argv, process.returncode, out or "", err or "")
                 watch.pause(0)
         finally:
             if process.returncode is None:
@@ -84,13 +107,27 @@ def attempt(
                 process.communicate()
 
 
-def run(argv: Sequence[str | Path], watch: Watch, *, cwd: Path | None = None, next_step: str = "") -> str:
+def run(
+    argv: Sequence[str | Path],
+    watch: Watch,
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] = os.environ,
+    output: Path | None = None,
+    next_step: str = "",
+) -> str:
     """A program's output, or a LabError that holds its complaint."""
-    done = attempt(argv, watch, cwd=cwd)
-    if done.returncode == 0:
-        return done.stdout
+    done = attempt(argv, watch, cwd=cwd, env=env, output=output)
+    if done.returncode:
+        raise failure(done, next_step)
+    return done.stdout
+
+
+def failure(done: subprocess.CompletedProcess[str], next_step: str) -> LabError:
     lines = [line.strip() for line in (done.stderr or done.stdout).splitlines() if line.strip()]
     complaints = [line for line in lines if line.startswith("E: ")][:2] or lines[-2:]
     if "No space left on device" in done.stderr:
         next_step = "The disk is full: free some space, for example with `verifleet lab prune`."
-    raise LabError(f"{argv[0]} failed: {' '.join(complaints) or f'status {done.returncode}'}", next_step)
+    return LabError(
+        f"{done.args[0]} failed: {' '.join(complaints) or f'status {done.returncode}'}", next_step
+    )

@@ -16,16 +16,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verifleet.lab import programs
+from verifleet.lab.architectures import ARCHITECTURES, Architecture
 from verifleet.lab.watch import GuestLost, Watch
 from verifleet.lab.workdirs import Workdir
+from verifleet_agent.contract.facts import SPARE_SERIAL
 
-PROGRAM = "qemu-system-x86_64"
 DISK = "disk.qcow2"
-# -no-reboot with panic=-1 turns a panic into QEMU's exit.
-BASE_CMDLINE = "console=ttyS0 panic=-1 no_timer_check"
 _CONSOLE = "console.log"
 _MAX_CONSOLE_BYTES = 16 << 20
-CONSOLE = ("-serial", f"file:{_CONSOLE}")
 # A death signal cannot be taken back from outside. This dies with us too, unless it is sent a line first.
 _LIFELINE = 'exec 3<&0; (read -r kept <&3 || kill -9 0) & exec "$@"'
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -34,13 +32,66 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 @dataclass(frozen=True)
 class Hardware:
     kvm: bool
+    arch: str = "amd64"
+    cpus: int = 1
+    memory: int = 1024
+    spare_disks: int = 0
 
-    def arguments(self) -> list[str]:
-        # Under emulation a plain CPU is the quick one; rdrand spares old kernels a wait for entropy.
-        accelerator, cpu = ("kvm", "host") if self.kvm else ("tcg,tb-size=192", "qemu64,+rdrand")
+    @property
+    def architecture(self) -> Architecture:
+        return ARCHITECTURES[self.arch]
+
+    @property
+    def cmdline(self) -> str:
+        """With -no-reboot, panic=-1 turns a panic into QEMU's exit."""
+        return f"console={self.architecture.console} panic=-1 no_timer_check"
+
+    @property
+    def spares(self) -> list[str]:
+        return [f"spare{number}.qcow2" for number in range(self.spare_disks)]
+
+    def command(self) -> list[str]:
+        arch = self.architecture
+        accelerator, cpu = ("kvm", "host") if self.kvm else ("tcg,tb-size=192", arch.emulated_cpu)
         return [
+            arch.qemu,
             *("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-sandbox", "on"),
-            *("-machine", "pc", "-accel", accelerator, "-cpu", cpu, "-smp", "1", "-m", "1024"),
+            *("-machine", arch.board, "-accel", accelerator, "-cpu", cpu),
+            *("-smp", str(self.cpus), "-m", str(self.memory), "-serial", f"file:{_CONSOLE}"),
+        ]
+
+    def disks(self, root_image: Path, read_only: Path) -> list[str]:
+        """vda, over the root image; vdb; and the spare ones."""
+
+        def file(path: Path | str, **more: object) -> dict[str, object]:
+            return {"driver": "file", "filename": str(path), **more}
+
+        def writable(name: str, **more: object) -> dict[str, object]:
+            return {"driver": "qcow2", "file": file(name), "cache": {"no-flush": True}, **more}
+
+        # By default a full disk would pause the guest without a word.
+        drives = [
+            (writable(DISK, backing={"driver": "qcow2", "file": file(root_image)}), ",werror=report"),
+            (file(read_only, **{"read-only": True}), ""),
+            *(
+                (writable(name), f",werror=report,serial={SPARE_SERIAL}{n}")
+                for n, name in enumerate(self.spares)
+            ),
+        ]
+        arguments = []
+        for number, (drive, options) in enumerate(drives):
+            arguments += ["-blockdev", json.dumps({"node-name": f"disk{number}", **drive})]
+            arguments += ["-device", f"virtio-blk-pci,drive=disk{number}{options}"]
+        return arguments
+
+    def ports(self) -> list[str]:
+        """A second serial line, and a network on which only the forwarded port exists."""
+        return [
+            # Port 0 lets the kernel choose, so there is no race for a free one.
+            *("-netdev", "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:0-:22"),
+            *("-device", "virtio-net-pci,netdev=net,romfile="),
+            *("-chardev", "socket,id=wake,path=wake,server=on,wait=off"),
+            *("-device", f"{self.architecture.wake_device},chardev=wake"),
         ]
 
 
@@ -49,29 +100,8 @@ def _version(program: str) -> str:
     return programs.run([program, "--version"], Watch()).partition("\n")[0]
 
 
-def version() -> str:
-    return _version(programs.find(PROGRAM))
-
-
-def devices(root_image: Path, modules: Path) -> list[str]:
-    """Two disks, two serial lines, and a network on which only the forwarded port exists."""
-
-    def file(path: Path | str, **more: object) -> dict[str, object]:
-        return {"driver": "file", "filename": str(path), **more}
-
-    base = {"driver": "qcow2", "file": file(root_image)}
-    disk = {"driver": "qcow2", "file": file(DISK), "backing": base, "cache": {"no-flush": True}}
-    return [
-        *("-blockdev", json.dumps({"node-name": "root", **disk})),
-        *("-blockdev", json.dumps(file(modules, **{"node-name": "modules", "read-only": True}))),
-        # By default a full disk would pause the guest without a word.
-        *("-device", "virtio-blk-pci,drive=root,werror=report", "-device", "virtio-blk-pci,drive=modules"),
-        # Port 0 lets the kernel choose, so there is no race for a free one.
-        *("-netdev", "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:0-:22"),
-        *("-device", "virtio-net-pci,netdev=net,romfile="),
-        *CONSOLE,
-        *("-serial", "unix:wake,server=on,wait=off"),
-    ]
+def version(arch: str = "amd64") -> str:
+    return _version(programs.find(ARCHITECTURES[arch].qemu))
 
 
 def console(folder: Path, lines: int = 40) -> str:
@@ -202,7 +232,7 @@ def _address(folder: Path, name: str) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Iterator[Machine]:
+def start(workdir: Workdir, qemu: list[str], *, tied: bool = True) -> Iterator[Machine]:
     """Run QEMU until the block ends. Only an untied machine can be kept beyond it."""
     folder = workdir.path
     (folder / _CONSOLE).touch()
@@ -212,8 +242,8 @@ def start(workdir: Workdir, arguments: list[str], *, tied: bool = True) -> Itera
             listener.bind(address)
         listener.listen()
         argv = [
-            programs.find(PROGRAM),
-            *arguments,
+            programs.find(qemu[0]),
+            *qemu[1:],
             *("-mon", "chardev=monitor,mode=control"),
             *("-chardev", f"socket,id=monitor,fd={listener.fileno()},server=on,wait=off"),
         ]

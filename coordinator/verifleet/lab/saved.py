@@ -7,16 +7,17 @@ import dataclasses
 import time
 from pathlib import Path
 
-from verifleet.lab import boot, cache, image, initramfs, kernels, kvm, qemu, slots
+from verifleet.lab import boot, cache, image, initramfs, kvm, layers, qemu, slots
 from verifleet.lab.access import CONTAINER
 from verifleet.lab.boot import Parts
+from verifleet.lab.kernels import resolving
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Watch
 
 _SWAP_FILE = "/swapfile"
 
 # A saved guest waits for one line on a serial port, which costs a fraction of an SSH login.
-_AWAIT_WAKING = """exec </dev/ttyS1 >/dev/ttyS1
+_AWAIT_WAKING = """exec <"$1" >"$1"
 stty -echo
 systemd-notify --ready
 read -r line
@@ -30,13 +31,15 @@ _WARM_USER = "systemd-run --user --scope --quiet -p Delegate=yes true || true"
 _WARM_ROOT = f"""
 systemctl is-system-running --wait >/dev/null || true
 dmesg -n warn
+config=/usr/lib/modules/$(uname -r)/config
+[ ! -e "$config" ] || ln -s "$config" "/boot/config-$(uname -r)"
 fallocate -l 262148K {_SWAP_FILE} && chmod 600 {_SWAP_FILE} && mkswap -q {_SWAP_FILE}
 python3 -c 'import {_MODULES}'
 systemd-run --scope --quiet -p Delegate=yes busctl --version >/dev/null
 loginctl terminate-user user || true
 systemctl stop user@1000.service user-runtime-dir@1000.service
 echo '{_AWAIT_WAKING}' > /run/lab-wake
-systemd-run --quiet --collect --unit=lab-wake -p Type=notify -p NotifyAccess=all sh /run/lab-wake
+systemd-run --quiet --collect --unit=lab-wake -p Type=notify -p NotifyAccess=all sh /run/lab-wake "$port"
 sync
 """
 _CONTAINER_FLAGS = {
@@ -57,28 +60,41 @@ sync
 
 def gather(spec: GuestSpec, watch: Watch) -> Parts:
     """Fetch or build whatever the guest is made from."""
-    qemu.version()  # a missing QEMU should not cost a download first
-    kernel = kernels.ensure(spec.kernel, watch)
-    return Parts(spec, kernel, image.ensure(watch), qemu.Hardware(kvm.works(kernel, watch)))
+    qemu.version(spec.arch)  # a missing QEMU should not cost a download first
+    slots.require_memory(spec)
+    if spec.pin:
+        kernel = resolving.pinned(spec.kernel_spec, spec.pin, watch)
+    else:
+        kernel = resolving.ensure(spec.kernel_spec, watch)
+    base = image.ensure(spec.arch, watch)
+    accelerated = spec.arch == "amd64" and kvm.works(kernel, watch)
+    return Parts(spec, kernel, base, layers.ensure(spec, base, watch), _hardware(spec, accelerated))
 
 
 def cached_parts(spec: GuestSpec) -> Parts | None:
-    kernel, root_image, accelerated = kernels.cached(spec.kernel), image.cached(), kvm.remembered()
-    if kernel is None or root_image is None or accelerated is None:
+    kernel, base = resolving.cached(spec.kernel_spec), image.cached(spec.arch)
+    layer = base and layers.cached(spec, base)
+    accelerated = spec.arch == "amd64" and kvm.remembered()
+    if kernel is None or base is None or layer is None or accelerated is None:
         return None
-    return Parts(spec, kernel, root_image, qemu.Hardware(accelerated))
+    return Parts(spec, kernel, base, layer, _hardware(spec, accelerated))
+
+
+def _hardware(spec: GuestSpec, accelerated: bool) -> qemu.Hardware:
+    return qemu.Hardware(accelerated, spec.arch, spec.cpus, spec.memory, spec.disks)
 
 
 def place(parts: Parts) -> Path:
     container = parts.spec.container
     return cache.folder("saved") / cache.key(
         parts.kernel.digest,
-        parts.image.digest,
+        parts.layer.digest,
         parts.cmdline(),
-        initramfs.INIT.decode(),
-        parts.hardware.arguments(),
-        qemu.devices(Path("root"), Path("modules")),
-        kvm.machine_identity() if parts.hardware.kvm else qemu.version(),
+        initramfs.INIT,
+        parts.hardware.command(),
+        parts.hardware.disks(Path("root"), Path("modules")),
+        parts.hardware.ports(),
+        kvm.machine_identity() if parts.hardware.kvm else qemu.version(parts.spec.arch),
         [_WARM_USER, _WARM_ROOT, container and _container_script(container)],
     )
 
@@ -96,21 +112,23 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
         watch.say("saving the guest")
         watch.pause(1)  # the last login is still being cleared away, and every restore would repeat that
         started.machine.save(watch)
-        (started.machine.folder / qemu.DISK).rename(into / qemu.DISK)
+        for name in (qemu.DISK, *parts.hardware.spares):
+            (started.machine.folder / name).rename(into / name)
         return " ".join(filter(None, [parts.kernel.label, spec.cgroup, spec.cmdline, spec.container]))
 
     def from_cold(into: Path) -> str:
-        with slots.slot(watch):
+        with slots.slot(watch, slots.weight(spec)):
             watch.say(f"booting {parts.kernel.label} for the first time")
             with boot.cold(parts, watch) as started:
                 watch.say("warming the guest up")
                 started.command(_WARM_USER, "The guest booted but takes no login", watch, user="user")
-                started.command(_WARM_ROOT, "The guest booted but could not be set up", watch)
+                port = f"port=/dev/{parts.hardware.architecture.wake_port}"
+                started.command(port + _WARM_ROOT, "The guest booted but could not be set up", watch)
                 return keep(started, into)
 
     def with_container(into: Path) -> str:
         base = ensure(bare(parts), watch)
-        with slots.slot(watch), boot.restored(parts, base, watch) as started:
+        with slots.slot(watch, slots.weight(spec)), boot.restored(parts, base, watch) as started:
             watch.say("starting the container")
             started.command(_container_script(str(spec.container)), "The container did not start", watch)
             return keep(started, into)
@@ -123,8 +141,8 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
 def wake(started: boot.Started, watch: Watch) -> None:
     """Finish a restored guest: its clock resumed where it was saved, and its swap is off."""
     steps = [f"date -s @{time.time():.3f} >/dev/null"]
-    if started.guest.spec.swap:
+    if (spec := started.guest.spec).swap:
         steps.append(f"swapon {_SWAP_FILE}")
-    answer = started.machine.converse(" && ".join([*steps, "echo awake"]), boot.PATIENCE, watch)
+    answer = started.machine.converse(" && ".join([*steps, "echo awake"]), boot.patience(spec), watch)
     if answer != "awake":
         raise started.machine.lost(f"The restored guest did not wake up ({answer or 'no answer'})")

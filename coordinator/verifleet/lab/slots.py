@@ -1,34 +1,64 @@
-"""How many guests may be busy at once, shared among all of a user's commands in order of arrival."""
+"""Sharing this machine's cores and memory among all of a user's commands, in order of arrival."""
 
 import contextlib
+import fcntl
 import os
 import re
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from verifleet.lab import cache, workdirs
+from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import LabError, Watch
 
-GUEST_COST = 1280 * cache.MIB  # the guest's memory, and QEMU's own
-IDLE_MARK = "idle"
+_QEMU_MEMORY = 256  # MiB beside the guest's own
+_IDLE_MARK = "idle"
 _TICKET_LIFE = 3.0
 
 # A command holds one place in the queue however many hosts it has, so commands take turns.
 _our_place = threading.Lock()
 
 
+@dataclass(frozen=True)
+class Weight:
+    cpus: int
+    memory: int  # MiB
+
+
+def weight(spec: GuestSpec) -> Weight:
+    return Weight(spec.cpus, spec.memory + _QEMU_MEMORY)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 def memory_room() -> int:
-    """How many more guests fit in three quarters of the memory, beside the idle ones."""
-    idle = sum((path / IDLE_MARK).exists() for path in workdirs.live())
-    return _memory() * 3 // 4 // GUEST_COST - idle
+    """The MiB that idle guests leave of three quarters of the memory."""
+    marks = (cache.recall(path / _IDLE_MARK) for path in workdirs.live())
+    return _memory() * 3 // 4 // cache.MIB - sum(int(mark) for mark in marks if mark)
+
+
+def mark_idle(folder: Path, spec: GuestSpec) -> None:
+    """From now on this guest counts against the memory, though it holds no slot."""
+    cache.note(folder / _IDLE_MARK, str(weight(spec).memory))
 
 
 def capacity() -> int:
-    """Never zero: idle guests stay until someone stops them, so waiting for them could be for ever."""
-    return max(1, min(len(os.sched_getaffinity(0)), memory_room()))
+    """How many guests of the default size may be busy at once."""
+    return max(1, min(cores(), memory_room() // weight(GuestSpec()).memory))
+
+
+def require_memory(spec: GuestSpec) -> None:
+    if weight(spec).memory > (total := _memory() // cache.MIB):
+        raise LabError(
+            f"A guest with {spec.memory} MiB of memory does not fit in this machine's {total} MiB",
+            "Give it less memory.",
+        )
 
 
 def _memory() -> int:
@@ -53,13 +83,14 @@ def _folder() -> Path:
 
 
 @contextlib.contextmanager
-def slot(watch: Watch) -> Iterator[None]:
+def slot(watch: Watch, wanted: Weight) -> Iterator[None]:
+    """What is too heavy for the machine gets it alone: waiting for idle guests could be for ever."""
     announce = _Once(watch)
     while not _our_place.acquire(timeout=0.1):
         announce()
         watch.pause(0)
     try:
-        held = _queue(_folder(), watch, announce)
+        held = _queue(_folder(), wanted, watch, announce)
     finally:
         _our_place.release()
     with held:
@@ -76,13 +107,13 @@ class _Once:
         self._said = True
 
 
-def _queue(folder: Path, watch: Watch, announce: _Once) -> IO[str]:
+def _queue(folder: Path, wanted: Weight, watch: Watch, announce: _Once) -> IO[str]:
     ticket = folder / f"ticket-{time.monotonic_ns():020}-{os.getpid()}"
     try:
         while True:
             watch.pause(0)
             ticket.touch()
-            if _is_first(ticket) and (held := _take_free(folder)):
+            if _is_first(ticket) and (held := _take(folder, wanted)):
                 return held
             announce()
             watch.pause(0.1)
@@ -101,10 +132,25 @@ def _is_first(ticket: Path) -> bool:
     return True
 
 
-def _take_free(folder: Path) -> IO[str] | None:
-    for number in range(capacity()):
-        file = (folder / f"slot-{number}").open("a")
-        if cache.try_flock(file.fileno()):
-            return file
-        file.close()
-    return None
+def _take(folder: Path, wanted: Weight) -> IO[str] | None:
+    """A slot is a locked file with the weight in its name, so it ends with its holder."""
+    with (folder / "taking").open("a") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        held = [*_held(folder), wanted]
+        fits = (
+            sum(each.cpus for each in held) <= cores() and sum(each.memory for each in held) <= memory_room()
+        )
+        if not fits and len(held) > 1:
+            return None
+        file = (folder / f"held-{wanted.cpus}-{wanted.memory}-{time.monotonic_ns()}").open("a")
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return file
+
+
+def _held(folder: Path) -> Iterator[Weight]:
+    for path in folder.glob("held-*"):
+        if workdirs.is_live(path):
+            _, cpus, memory, _ = path.name.split("-")
+            yield Weight(int(cpus), int(memory))
+        else:
+            path.unlink()

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifleet.lab import cache, image, kernels, saved, workdirs
-from verifleet.lab.spec import SUITES, GuestSpec
+from verifleet.lab import cache, image, layers, saved, workdirs
+from verifleet.lab.architectures import ARCHITECTURES
+from verifleet.lab.kernels import building, entries, resolving
+from verifleet.lab.spec import SUITES, GuestSpec, KernelSpec
 from verifleet.lab.watch import LabError, Watch
 
-_KINDS = ("saved", "kernels", "images", "series", "kvm")
+_KINDS = ("saved", "kernels", "images", "series", "kvm", "apt", "builds", "ccache")
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,14 @@ class Update:
 
 def readiness(spec: GuestSpec) -> Readiness:
     with cache.explained():
-        kernel, parts = kernels.cached(spec.kernel), saved.cached_parts(spec)
+        kernel, parts = resolving.cached(spec.kernel_spec), saved.cached_parts(spec)
         return Readiness(kernel.label if kernel else None, bool(parts and cache.lookup(saved.place(parts))))
 
 
-def update(series: str, watch: Watch) -> Update:
+def update(series: KernelSpec, watch: Watch) -> Update:
     with cache.in_use(watch):
-        before = kernels.cached(series)
-        return Update(series, before.label if before else None, kernels.update(series, watch).label)
+        before = resolving.cached(series)
+        return Update(str(series), before.label if before else None, resolving.update(series, watch).label)
 
 
 def size(path: Path) -> int:
@@ -51,7 +53,7 @@ def size(path: Path) -> int:
 def prune(specs: Iterable[GuestSpec], *, everything: bool = False) -> int:
     """Remove what these hosts do not use, and return the bytes freed. Running guests are unharmed.
 
-    The root image and each series' kernel stay unless `everything` goes: only the network brings them back.
+    The root images and each series' kernel stay unless `everything` goes: only the network brings them back.
     """
     with cache.explained(), (cache.folder("locks") / "prune").open("a") as lock:
         if not cache.try_flock(lock.fileno(), fcntl.LOCK_EX):
@@ -67,10 +69,18 @@ def prune(specs: Iterable[GuestSpec], *, everything: bool = False) -> int:
 
 
 def _wanted(specs: Iterable[GuestSpec]) -> set[Path]:
-    entries = [image.cached(), *(kernels.cached(series) for series in SUITES)]
+    notes = [note for series in SUITES for note in cache.folder("series").glob(f"{series}-*")]
+    used = [*map(image.cached, ARCHITECTURES), *(entries.named(cache.recall(note)) for note in notes)]
+    paths = {*notes, *cache.folder("kvm").iterdir()}
     for spec in specs:
-        entries.append(kernels.cached(spec.kernel))
+        kernel = spec.kernel_spec
+        used.append(resolving.cached(kernel))
+        if kernel.is_debians:
+            paths.add(resolving.note_of(kernel))
+        elif kernel.is_from_git:
+            paths |= {building.workplace(kernel), *cache.folder("ccache").iterdir()}
+        if (base := image.cached(spec.arch)) and spec.packages:
+            used.append(layers.cached(spec, base))
         if parts := saved.cached_parts(spec):
-            entries.append(cache.lookup(saved.place(parts)))
-    notes = [*cache.folder("kvm").iterdir(), *(cache.folder("series") / series for series in SUITES)]
-    return {*notes, *(entry.path for entry in entries if entry)}
+            used.append(cache.lookup(saved.place(parts)))
+    return paths | {entry.path for entry in used if entry}

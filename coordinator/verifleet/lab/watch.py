@@ -1,5 +1,7 @@
 """How a caller follows and interrupts the lab's long steps, and the ways they fail."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -32,3 +34,13 @@ class Watch:
         """One beat of a polling loop. Every wait in the lab goes through here."""
         if self.stop.wait(seconds):
             raise Interrupted("Interrupted while the lab was starting the guest")
+
+
+def on_terminal(host: str) -> Callable[[str], None]:
+    """For a run: names the steps that take long, if someone is looking."""
+
+    def say(step: str) -> None:
+        if os.isatty(2) and not step.startswith(("waiting", "restoring")):
+            sys.stderr.write(f"{host}: {step}\n")
+
+    return say

@@ -10,7 +10,7 @@ from verifleet.hosts.selection import Selector, parse_selector
 from verifleet.inputs import parse_conditions
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
-from verifleet_agent.contract.conditions import Condition
+from verifleet_agent.contract.conditions import Condition, Term, alternatives, either, truth
 from verifleet_agent.contract.facts import Facts
 
 SUBJECT = "{subject}"
@@ -30,11 +30,8 @@ class HostGroup:
 
     def matches(self, host: str, tags: Iterable[str], facts: Facts) -> Match:
         """A fact that was not probed is not the same as one that was found to be null."""
-        conditions = self.selector.conditions
-        probed = [condition for condition in conditions if condition.fact in facts]
-        if not self.selector.admits(host, tags) or not all(condition.holds(facts) for condition in probed):
-            return Match.NO
-        return Match.YES if len(probed) == len(conditions) else Match.UNKNOWN
+        holds = self.selector.admits(host, tags) and truth(self.selector.conditions, facts)
+        return Match.UNKNOWN if holds is None else Match.YES if holds else Match.NO
 
     def match(self, attempt: Attempt) -> Match:
         return self.matches(attempt.host, attempt.tags, attempt.facts)
@@ -67,12 +64,11 @@ def parse_entry(text: str, host_names: Collection[str], subject: str, where: str
             names += plain.names
             tags += plain.tags
             conditions += plain.conditions
-        elif comparison := _COMPARISON.fullmatch(term):
-            condition = _compared(comparison[1], comparison[3].replace(SUBJECT, subject), where)
-            conditions.append(condition)
-            tied_to += [condition.fact] if condition.operator == "=" else []
-        elif re.search("[!=<>]", term):
-            raise UsageError(f"{where}: cannot read {term!r}", f"Write FACT={SUBJECT}.")
+        elif re.search("[!=<>|]", term):
+            terms = [_with_subject(part, subject, where) for part in alternatives(term)]
+            conditions.append(either(terms))
+            # With a way round it, a comparison ties nothing to the subject.
+            tied_to += [terms[0].fact] if len(terms) == 1 and terms[0].operator == "=" else []
         elif term.startswith("@"):
             tags.append(term[1:].replace(SUBJECT, subject))
         else:
@@ -81,15 +77,23 @@ def parse_entry(text: str, host_names: Collection[str], subject: str, where: str
     return HostGroup(selector, tuple(tied_to))
 
 
-def _compared(fact_and_operator: str, value: str, where: str) -> Condition:
-    stand_in = re.sub("[,\n]", "_", value)  # as fit or unfit for the fact as the value, and it parses
-    (condition,) = parse_conditions(f'{fact_and_operator}"{stand_in}"', where)
-    return replace(condition, operand=value)
+def _with_subject(text: str, subject: str, where: str) -> Term:
+    if SUBJECT not in text:
+        return parse_conditions(text, where)[0].terms[0]
+    if not (comparison := _COMPARISON.fullmatch(text)):
+        raise UsageError(f"{where}: cannot read {text!r}", f"Write FACT={SUBJECT}.")
+    value = comparison[3].replace(SUBJECT, subject)
+    stand_in = re.sub("[,|\n]", "_", value)  # as fit or unfit for the fact as the value, and it parses
+    (condition,) = parse_conditions(f'{comparison[1]}"{stand_in}"', where)
+    return replace(condition.terms[0], operand=value)
 
 
 def _spelled(condition: Condition) -> str | None:
-    value = condition.operand
-    if re.search("[,\n]", value):
+    if any(re.search(r"""[,\n]|["']\s*\|""", term.operand) for term in condition.terms):
         return None
-    bare = re.fullmatch(r"""([^\s!=<>'"](.*\S)?)?""", value)
-    return str(condition) if bare else f'{condition.fact}{condition.operator}"{value}"'
+    return " | ".join(map(_quoted_if_need_be, condition.terms))
+
+
+def _quoted_if_need_be(term: Term) -> str:
+    bare = re.fullmatch(r"""([^\s!=<>'"](.*\S)?)?""", term.operand)
+    return str(term) if bare else f'{term.fact}{term.operator}"{term.operand}"'

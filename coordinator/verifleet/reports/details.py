@@ -12,8 +12,8 @@ from verifleet.results.records import Attempt, Output
 from verifleet.results.result import Result
 from verifleet.results.text import decode
 from verifleet_agent.contract import needs
-from verifleet_agent.contract.conditions import Condition
-from verifleet_agent.contract.facts import CONTROLLERS, Facts
+from verifleet_agent.contract.conditions import Term
+from verifleet_agent.contract.facts import CONTROLLERS, MISSING_FROM, OWN, PROFILE, Facts
 from verifleet_agent.contract.messages import Collected
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -79,6 +79,7 @@ def print_facts(page: Page, facts: Facts, *, every: bool) -> None:
         "has.memory.peak",
         "container",
         "root",
+        *(name for name in ("cpu.count", *(own for own in facts if own.startswith(OWN))) if name in facts),
     )
     page.table(([name, needs.show(facts.get(name))] for name in headline), indent=2)
     page.line()
@@ -89,12 +90,25 @@ def print_facts(page: Page, facts: Facts, *, every: bool) -> None:
     page.table(table, indent=2)
     advice: dict[str, list[str]] = {}
     for name in CONTROLLERS:
-        for obstacle in needs.obstacles([Condition(f"{name}.hierarchy", "")], facts, scratch=True)[:1]:
+        for obstacle in needs.obstacles([Term(f"{name}.hierarchy", "")], facts, scratch=True)[:1]:
             advice.setdefault(obstacle.remedy, []).append(name)
     for remedy, names in advice.items():
         page.line((f"To measure {', '.join(names)}: ", "bold"), remedy, indent=2, hang=2)
+    for name in (name.removesuffix(MISSING_FROM) for name in facts if _is_a_profiles_list(name)):
+        page.line((f"{name}: ", "bold"), _profile_answer(name, facts), indent=2, hang=2)
     if unreadable := facts.get("probe.unreadable"):
         page.line(f"Could not read: {needs.show(unreadable)}", indent=2, hang=2)
+
+
+def _is_a_profiles_list(name: str) -> bool:
+    return name.startswith(PROFILE) and name.count(".") == 2
+
+
+def _profile_answer(name: str, facts: Facts) -> str:
+    if facts.get(name):
+        return "yes"
+    missing = words.listing([str(need) for need in needs.opened([Term(name, "")], facts)], 4)
+    return f"no, for want of {missing}" if name in facts else f"unknown, since no probe can see {missing}"
 
 
 def _circumstances(attempt: Attempt) -> str:

@@ -1,9 +1,5 @@
 """The answers of `where` and `coverage`, in a terminal and as JSON."""
 
-import json
-from dataclasses import asdict
-
-from verifleet.lab.spec import GuestSpec
 from verifleet.reports import words
 from verifleet.reports.documents import Document, timestamp
 from verifleet.reports.page import Page, verdict_span, width_of
@@ -11,8 +7,8 @@ from verifleet.reports.terminal import print_reading_table
 from verifleet.reports.timelines import observation_document
 from verifleet.results.text import plain
 from verifleet.where.coverage import Coverage, Opportunity
-from verifleet.where.effort import lab_entry
-from verifleet.where.ranking import Candidate, Question, Ranking, Standing
+from verifleet.where.proposal import propose
+from verifleet.where.ranking import Candidate, Ranking, Standing
 from verifleet_agent.contract.verdicts import Verdict
 
 _STYLES = {
@@ -30,7 +26,7 @@ def ranking_document(ranking: Ranking) -> Document:
         "verifier": ranking.question.name or None,
         "needs": list(map(str, ranking.question.needs)),
         "hosts": [_candidate_document(candidate) for candidate in ranking.candidates],
-        "lab_host": None if ranking.qualifying else "\n".join(_lab_host(ranking.question)) or None,
+        "lab_host": None if ranking.qualifying else "\n".join(_lab_host(ranking)) or None,
     }
 
 
@@ -74,8 +70,10 @@ def print_ranking(page: Page, ranking: Ranking, *, cached: bool) -> None:
         else:
             _print_evidence(page, candidate, with_readings=candidate is ranking.candidates[0])
     if not ranking.qualifying:
-        entry = _lab_host(question)
-        page.heading(f"No host qualifies{'. This lab host should:' if entry else ', and no lab host would.'}")
+        entry = _lab_host(ranking)
+        page.heading(
+            f"No host qualifies{'. This lab host should:' if entry else ', and no lab host is known to.'}"
+        )
         for line in ("", *entry) if entry else ():
             page.verbatim(line)
 
@@ -149,18 +147,9 @@ def _print_unknown(page: Page, candidate: Candidate) -> None:
         page.line(f"last seen {words.age(known.seen_at)}: {then}", indent=_INDENT, hang=2)
 
 
-def _lab_host(question: Question) -> list[str]:
-    entry = lab_entry(question.needs, scratch=question.scratch)
-    if entry is None:
-        return []
-    usual = asdict(GuestSpec())
-    settings = {k: v for k, v in asdict(entry.guest).items() if k in ("kernel", "cgroup") or v != usual[k]}
-    return [
-        "[hosts.qualifying]",
-        'transport = "lab"',
-        *(f"{key} = {json.dumps(value)}" for key, value in settings.items()),
-        *(f"# only a probe can tell: {plain(str(need))}" for need in entry.unsure),
-    ]
+def _lab_host(ranking: Ranking) -> list[str]:
+    proposal = propose(ranking)
+    return list(map(plain, proposal.lines())) if proposal else []
 
 
 def _candidate_document(candidate: Candidate) -> Document:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from verifleet.results.observation import Observation
-from verifleet_agent.contract.facts import PROGRAM, Facts, Value, lookup
+from verifleet_agent.contract.facts import CONFIG, HAS, PROGRAM, Facts, Value, lookup
 
 # The facts that the others mostly follow from.
 _LEADING = ("kernel.", "cgroup.", "container", "root", "swap.")
@@ -24,7 +24,7 @@ def is_steady(name: str) -> bool:
 
 def fact_order(name: str) -> tuple[int, str]:
     leading = next((rank for rank, start in enumerate(_LEADING) if name.startswith(start)), len(_LEADING))
-    return leading + name.startswith(("has.", PROGRAM)), name
+    return leading + name.startswith((HAS, PROGRAM, CONFIG)), name
 
 
 def changed_facts(before: Facts, after: Facts) -> list[Difference]:

@@ -107,10 +107,12 @@ class Agent:
                 Obstacle(Cause.READ_ONLY, reason, "Set state_dir to a folder that only it can write")
             )
 
-    def probe(self, programs: list[str]) -> Hello:
-        settings = self._host.settings
-        parent = settings.cgroup_parent or self.link.cgroup_parent
-        self._send("probe", ProbeRequest(replace(settings, cgroup_parent=parent), programs))
+    def probe(self, asked: list[str]) -> Hello:
+        host = self._host
+        settings = replace(
+            host.settings, cgroup_parent=host.settings.cgroup_parent or self.link.cgroup_parent
+        )
+        self._send("probe", ProbeRequest(settings, asked, host.definitions.only(asked), host.timeout_factor))
         while not (hello := self._next().hello):
             pass
         return hello

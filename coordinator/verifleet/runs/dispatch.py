@@ -10,12 +10,13 @@ from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target, no_match
 from verifleet.results.progress import Progress
 from verifleet.results.records import RunKind
-from verifleet.runs import build, exchange
+from verifleet.runs import build, exchange, kernels
 from verifleet.runs.backlog import Backlog
 from verifleet.runs.exchange import Options
 from verifleet.runs.threads import exclusive, for_each
 from verifleet.store import Store
 from verifleet.store.delivery import Share
+from verifleet_agent.contract.conditions import parse_all
 
 Cells = Sequence[tuple[Target, Sequence[Verifier]]]
 
@@ -57,6 +58,10 @@ def run_cells(
 ) -> int | None:
     """None if no host turned out to have the facts that were asked for. Then nothing is stored."""
     verifiers = {verifier.name: verifier for _, chosen in cells for verifier in chosen}
+    needs = parse_all({need for verifier in verifiers.values() for need in verifier.program.needs})
+    for target, _ in cells:
+        target.to_probe(needs)
+    cells = list(zip(kernels.fixed([target for target, _ in cells]), (c for _, c in cells), strict=True))
     run_id = store.delivery.plan(
         kind, subject, cells, build.prepare(store, verifiers.values(), subject, artifacts)
     )
@@ -74,6 +79,8 @@ def carry_out(
 ) -> None:
     """Safe to repeat: only unanswered attempts are sent, and the hosts' journals start none twice."""
     started = store.results.run(run).started_at
+    shares = [share for share in store.delivery.shares(run) if share.host in hosts]
+    pins = kernels.Pins(store, shares)
 
     @contextmanager
     def alone(share: Share, stop: Event) -> Iterator[Share | None]:
@@ -88,10 +95,10 @@ def carry_out(
     def work(share: Share, stop: Event) -> None:
         with alone(share, stop) as left:
             if left:
-                exchange.work_off(Backlog(store, left, hosts[share.host], progress), options, stop)
+                exchange.work_off(Backlog(store, left, hosts[share.host], progress), options, stop, pins)
 
     try:
-        for_each([share for share in store.delivery.shares(run) if share.host in hosts], work)
+        for_each(shares, work)
     except KeyboardInterrupt:
         store.delivery.patience.interrupted = True
         store.delivery.finish(run)

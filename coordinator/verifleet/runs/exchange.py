@@ -9,10 +9,11 @@ from threading import Event
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import StoreError, Unreachable, VerifleetError, unforeseen
-from verifleet.hosts.selection import is_wanted
-from verifleet.runs import answers, probing
+from verifleet.hosts.selection import Target, is_wanted
+from verifleet.runs import answers
 from verifleet.runs.backlog import Backlog
 from verifleet.runs.conversation import Agent, open_agent
+from verifleet.runs.kernels import Pins
 from verifleet.store.delivery import Pending
 from verifleet.store.settling import Answer
 from verifleet_agent.contract.conditions import parse_all
@@ -41,9 +42,10 @@ class _GuestDied(Exception):
     """The job that it was running has its answer, and a fresh guest can take the rest."""
 
 
-def work_off(backlog: Backlog, options: Options, stop: Event) -> None:
+def work_off(backlog: Backlog, options: Options, stop: Event, pins: Pins) -> None:
     """Whatever goes wrong with this host ends up in its own cells. Only the store's trouble is raised."""
     try:
+        backlog.host = pins.apply(backlog.host, backlog.share, stop)
         while backlog.pending and not stop.is_set():
             try:
                 with suppress(_GuestDied), open_agent(backlog.host, stop) as agent:
@@ -100,8 +102,7 @@ class _Exchange:
         share, host = self._backlog.share, self._backlog.host
         due = filter(None, (self._options.today(attempt.verifier) for attempt in self._backlog.pending))
         needs = {need for verifier in due for need in verifier.program.needs}
-        named = probing.programs_in(parse_all({*needs, *share.only_if, *host.promises}))
-        return self._agent.probe(sorted({*named, *share.programs}))
+        return self._agent.probe(Target(host, share.only_if, share.asked).to_probe(parse_all(needs)))
 
     def _run(self, attempts: list[Pending], probe: int) -> None:
         for batch in _by_batch(attempts):
@@ -139,7 +140,9 @@ class _Exchange:
                 if withdrawn:
                     unrun += [claimed[o.attempt] for o in owed if o.ending is Ending.WITHDRAWN]
                     owed = [replace(o, detail=withdrawn) if o.ending is Ending.WITHDRAWN else o for o in owed]
-                backlog.settle(self._answer(outcome, claimed[outcome.attempt]) for outcome in owed)
+                judged = [self._answer(outcome, claimed[outcome.attempt]) for outcome in owed]
+                self._agent.link.saw_failure |= any(answer.judgement.has_failures for answer in judged)
+                backlog.settle(judged)
         except Unreachable:
             death = self._agent.link.post_mortem()
             if death is None or self._stop.is_set():

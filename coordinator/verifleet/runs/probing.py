@@ -1,7 +1,7 @@
 """Asking hosts for their facts, without running anything."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
@@ -9,12 +9,12 @@ from threading import Event
 from verifleet.errors import UsageError, VerifleetError, unforeseen
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target, is_wanted, no_match
-from verifleet.lab.spec import mismatches
+from verifleet.lab.promises import mismatches
 from verifleet.results.result import Result
 from verifleet.runs.conversation import HostBlocked, open_agent
 from verifleet.runs.threads import for_each
-from verifleet_agent.contract.conditions import Condition, parse_all
-from verifleet_agent.contract.facts import PROGRAM, Facts
+from verifleet_agent.contract.conditions import Condition
+from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import Settings
 from verifleet_agent.contract.verdicts import Verdict
 from verifleet_agent.facts.collect import collect
@@ -31,17 +31,15 @@ class Probed:
     problem: Result | None = None
 
 
-def probe_hosts(targets: Sequence[Target], needs: Iterable[Condition] = ()) -> list[Probed]:
-    """Leaves out the hosts whose facts turn out not to match. `needs` say which programs to look for."""
-    wanted = list(needs)
+def probe_hosts(targets: Sequence[Target], needs: Collection[Condition] = ()) -> list[Probed]:
+    """Leaves out the hosts whose facts turn out not to match. `needs` say what else to look for."""
+    asked = {target.host.name: target.to_probe(needs) for target in targets}
 
     def probe(target: Target, stop: Event) -> Probed | None:
         host = target.host
         try:
             with open_agent(host, stop) as agent:
-                facts = agent.probe(
-                    programs_in([*wanted, *parse_all((*target.only_if, *host.promises))])
-                ).facts
+                facts = agent.probe(asked[host.name]).facts
         except VerifleetError as error:
             return Probed(host.name, problem=result_for(error))
         except Exception as error:
@@ -58,10 +56,6 @@ def probe_tree(root: Path) -> Probed:
     if not any(os.path.isdir(root / name) for name in ("proc", "sys")):
         raise UsageError(f"{root} has neither proc nor sys in it", "Name the folder that holds the copies.")
     return Probed(str(root), interpret(collect(str(root)), Settings()))
-
-
-def programs_in(conditions: Iterable[Condition]) -> list[str]:
-    return sorted({c.fact.removeprefix(PROGRAM) for c in conditions if c.fact.startswith(PROGRAM)})
 
 
 def warnings(host: Host, facts: Facts) -> tuple[str, ...]:

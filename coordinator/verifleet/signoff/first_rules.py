@@ -12,28 +12,28 @@ from verifleet.results.evidence import Match, Role
 from verifleet.results.records import Attempt
 from verifleet.signoff.basis import Basis, Wanted
 from verifleet.signoff.decision import Decision, Finding, Weighed
-from verifleet_agent.contract.conditions import Condition, version_parts
+from verifleet_agent.contract.conditions import Term, version_parts
 from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.verdicts import Verdict
 
 _Waived = Mapping[int, tuple[Waiver, ...]]
 
 
-class _Condition(Condition):
+class _Term(Term):
     def holds(self, facts: Facts) -> bool:
         """Releases were ordered by their leading numbers alone, as versions are."""
         if self.fact != "kernel.release" or self.operator[:1] not in ("<", ">"):
             return super().holds(facts)
         leading = ".".join(map(str, version_parts(self.operand)))
-        return Condition("kernel.version", self.operator, leading).holds(
-            {"kernel.version": facts.get(self.fact)}
-        )
+        return Term("kernel.version", self.operator, leading).holds({"kernel.version": facts.get(self.fact)})
 
 
 def _as_it_was_read(policy: Policy) -> Policy:
     def read(groups: Sequence[HostGroup]) -> Iterator[HostGroup]:
         for group in groups:
-            conditions = tuple(_Condition(*astuple(condition)) for condition in group.selector.conditions)
+            conditions = tuple(
+                _Term(*astuple(c)) if isinstance(c, Term) else c for c in group.selector.conditions
+            )
             yield replace(group, selector=replace(group.selector, conditions=conditions))
 
     requirements = tuple(replace(each, on_each=tuple(read(each.on_each))) for each in policy.requirements)

@@ -17,6 +17,7 @@ from verifleet.runs.dispatch import Cells
 from verifleet.signoff.decision import Decision, Finding
 from verifleet.signoff.gathering import Gate
 from verifleet.store import Store
+from verifleet_agent.contract.conditions import facts_in
 
 # Given the number of attempts to come, shows their progress.
 Display = Callable[[int], AbstractContextManager[Progress | None]]
@@ -81,4 +82,4 @@ def _may_supply(host: Host, finding: Finding) -> bool:
 
 def _target(host: Host, owed: Sequence[Finding]) -> Target:
     conditions = (condition for finding in owed for condition in finding.group.selector.conditions)
-    return Target(host, programs=tuple(probing.programs_in(conditions)))
+    return Target(host, asked=tuple(facts_in(conditions)))

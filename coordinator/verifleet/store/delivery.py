@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
+from verifleet.lab.spec import KernelSpec
 from verifleet.results.records import RunKind, WriteOff
 from verifleet.results.result import Result
 from verifleet.results.subjects import canonical
@@ -52,10 +53,12 @@ class Share:
     run: int
     host: str
     only_if: tuple[str, ...]
-    programs: tuple[str, ...]
+    asked: tuple[str, ...]
     pending: tuple[Pending, ...]
     subject: str | None = None
     artifacts: tuple[Artifact, ...] = ()
+    kernel: KernelSpec | None = None
+    kernel_entry: str | None = None
 
     @property
     def blobs(self) -> set[Blob]:
@@ -114,7 +117,9 @@ class Delivery:
                     "tags": target.host.tags,
                     "promises": target.host.promises,
                     "only_if": target.only_if,
-                    "programs": target.programs,
+                    "asked": target.asked,
+                    "kernel": target.host.guest and msgspec.to_builtins(target.host.guest.kernel_spec),
+                    "other_kernel": target.host.other_kernel,
                 }
                 for position, (target, _) in enumerate(cells)
             ]
@@ -170,14 +175,26 @@ class Delivery:
                     run,
                     row.host,
                     tuple(row.only_if),
-                    tuple(row.programs or ()),
+                    tuple(row.asked or ()),
                     tuple(pending[row.host]),
                     planned.subject,
                     planned.artifacts,
+                    row.kernel and msgspec.convert(row.kernel, KernelSpec),
+                    row.kernel_entry,
                 )
                 for row in columns
                 if pending[row.host]
             ]
+
+    @_patiently
+    def pin_kernel(self, run: int, hosts: Sequence[str], entry: str) -> str:
+        """Returns the entry that these hosts boot, which is another if a coordinator was quicker."""
+        with self._database.writing() as connection:
+            theirs = (visits.c.run_id == run) & visits.c.host.in_(hosts)
+            pinned = sa.select(visits.c.kernel_entry).where(theirs).order_by(visits.c.host).with_for_update()
+            entry = next(filter(None, connection.scalars(pinned).all()), entry)
+            connection.execute(visits.update().where(theirs).values(kernel_entry=entry))
+        return entry
 
     def owed_blobs(self) -> set[Blob]:
         """Those that `resume` would have to send."""

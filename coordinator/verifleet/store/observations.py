@@ -22,6 +22,15 @@ from verifleet_agent.contract.verdicts import Verdict
 MEASURED = (Verdict.PASS, Verdict.FAIL)
 
 
+def _is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
+    """Not one that came with imported results, nor one of a guest on a kernel from --kernel."""
+    imported = sa.exists().where(runs.c.id == probe.c.run_id, runs.c.kind == RunKind.IMPORT)
+    other = sa.exists().where(
+        visits.c.run_id == probe.c.run_id, visits.c.host == probe.c.host, visits.c.other_kernel
+    )
+    return ~imported & ~other
+
+
 class History:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -120,15 +129,21 @@ class History:
         return self._seek(("verifier", "digest", "host", "verdict"), keys)
 
     def last_probes(self, hosts: Iterable[str]) -> dict[str, Probe]:
-        """Those that came with imported results are not our own probes, and are left out."""
         names, (name,) = self._table(([host] for host in hosts), 1)
         inner = probes.alias()
-        imported = sa.exists().where(runs.c.id == inner.c.run_id, runs.c.kind == RunKind.IMPORT)
-        newest = sa.select(inner.c.id).where(inner.c.host == name, ~imported)
+        newest = sa.select(inner.c.id).where(inner.c.host == name, _is_of_the_host(inner))
         query = sa.select(newest.order_by(inner.c.id.desc()).limit(1).scalar_subquery()).select_from(names)
         with self._database.reading() as connection:
             found = rows.fetch(connection, probes, connection.scalars(query))
             return {row.host: rows.as_probe(row) for row in found}
+
+    def recent_probes(self, host: str, most: int) -> list[Probe]:
+        """Newest first. Of those that no run took, as many again: they may have asked for more."""
+        newest = sa.select(probes.c.id).filter_by(host=host).where(_is_of_the_host(probes))
+        newest = newest.order_by(probes.c.id.desc()).limit(most)
+        with self._database.reading() as connection:
+            ids = {*connection.scalars(newest), *connection.scalars(newest.where(probes.c.run_id.is_(None)))}
+            return sorted(map(rows.as_probe, rows.fetch(connection, probes, ids)), key=lambda p: -p.id)
 
     def missed_visits(self, hosts: Iterable[str]) -> list[Observation]:
         """For each host that gave no facts to the last finished run that asked, one attempt of that run."""
@@ -136,7 +151,9 @@ class History:
         counts = sa.exists().where(
             runs.c.id == visits.c.run_id, runs.c.finished_at.is_not(None), runs.c.kind != RunKind.IMPORT
         )
-        last = sa.select(visits.c.run_id).where(visits.c.host == name, counts)
+        last = sa.select(visits.c.run_id).where(
+            visits.c.host == name, counts, visits.c.other_kernel.is_not(True)
+        )
         query = sa.select(name, last.order_by(visits.c.run_id.desc()).limit(1).scalar_subquery())
         with self._database.reading() as connection:
             visited = {(host, run) for host, run in connection.execute(query) if run}

@@ -113,7 +113,10 @@ visits = Table(
     Column("promises", JSON, nullable=False),
     Column("only_if", JSON, nullable=False),
     Column("probe_id", ForeignKey("probes.id")),
-    Column("programs", JSON),  # to look for, besides those that needs and conditions name
+    Column("asked", JSON),  # facts to look for, besides those that needs and conditions name
+    Column("kernel", JSON(none_as_null=True)),  # of a lab host, with a commit in place of a branch
+    Column("kernel_entry", Text),  # what that resolved to in the lab's cache; written once
+    Column("other_kernel", Boolean),  # it came from --kernel, so the probe says nothing of the host as it is
     Index("ix_visits_host", "host", "run_id"),
 )
 

@@ -1,6 +1,6 @@
 """A lab guest: started for one connection, reached over SSH, and thrown away afterwards."""
 
-import os
+import shlex
 import sys
 import threading
 import time
@@ -9,9 +9,11 @@ from contextlib import ExitStack, contextmanager
 
 from verifleet.errors import Unreachable
 from verifleet.hosts.host import Host
-from verifleet.lab import guests
+from verifleet.lab import guests, kept
 from verifleet.lab.access import Guest
-from verifleet.lab.watch import GuestLost, Watch
+from verifleet.lab.boot import Started
+from verifleet.lab.watch import GuestLost, LabError, Watch, on_terminal
+from verifleet.results.text import plain
 from verifleet.transports.link import Death, Link
 from verifleet_agent.contract.faults import fault_in
 
@@ -19,7 +21,6 @@ from verifleet_agent.contract.faults import fault_in
 _PATIENCE = 60.0
 _CONNECT_SECONDS = 120.0
 _DYING_SECONDS = 2.0
-_ROUTINE_STEPS = ("waiting", "restoring")
 
 
 class LabLink(Link):
@@ -62,19 +63,31 @@ class LabLink(Link):
 def connect(host: Host, command: Sequence[str], stop: threading.Event) -> Iterator[Link]:
     assert host.guest
 
-    def say(step: str) -> None:
-        if os.isatty(2) and not step.startswith(_ROUTINE_STEPS):
-            sys.stderr.write(f"{host.name}: {step}\n")
-
     with ExitStack() as stack:
         try:
-            guest = stack.enter_context(guests.running(host.guest, Watch(stop, say)))
+            watch = Watch(stop, on_terminal(host.name))
+            up = stack.enter_context(guests.started(host.guest, watch, idle=False, tied=not host.keep_failed))
         except GuestLost as lost:
             raise Unreachable(
                 f"{lost.cause}. The end of its console:\n{_last_words(lost.console)}",
                 f"Check its kernel and cmdline. `verifleet lab build {host.name}` shows more of the console.",
             ) from None
-        yield stack.enter_context(attach(guest, command, max(host.connect_timeout, _CONNECT_SECONDS)))
+        link = stack.enter_context(attach(up.guest, command, max(host.connect_timeout, _CONNECT_SECONDS)))
+        try:
+            yield link
+        finally:
+            if host.keep_failed and link.saw_failure and up.guest.alive():
+                _keep(host.name, up)
+
+
+def _keep(name: str, up: Started) -> None:
+    try:
+        kept.keep_failed(name, up)
+    except LabError as error:
+        sys.stderr.write(plain(f"{name}: its guest could not be kept. {error.cause}.") + "\n")
+    else:
+        hint = f"`verifleet lab ssh {shlex.quote(name)}` enters it, and `verifleet lab down` ends it"
+        sys.stderr.write(plain(f"{name}: its guest is kept. {hint}.") + "\n")
 
 
 @contextmanager

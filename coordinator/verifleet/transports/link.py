@@ -25,6 +25,8 @@ class Link(ABC):
     replaceable: bool = False
     # The last moment, by `time.monotonic`, at which silence was not the agent's doing.
     excused: float = 0.0
+    # A cell has failed over this link, so there may be something to look at.
+    saw_failure: bool = False
     # What the far end offers, for a host whose configuration does not say.
     state_dir: str | None = None
     cgroup_parent: str | None = None

@@ -29,7 +29,7 @@ from verifleet.web.overview import Overview
 from verifleet.web.rendering import Layout, render, render_page
 from verifleet.where import survey
 from verifleet.where.ranking import Candidate, Ranking, Standing
-from verifleet_agent.contract.facts import FACTS
+from verifleet_agent.contract.facts import FACTS, FAMILIES, Fact
 from verifleet_agent.contract.verdicts import Verdict
 
 HISTORY = 30  # attempts at a cell, and probes of a host
@@ -147,9 +147,8 @@ class RunViews:
 
         return {
             "address": address,
-            "facts": {
-                name: {"kind": fact.kind.name, "choices": fact.choices} for name, fact in FACTS.items()
-            },
+            "facts": {name: _described(fact) for name, fact in FACTS.items()},
+            "families": [[pattern, _described(fact)] for pattern, fact in FAMILIES.items()],
             "hosts": [{"name": v.host, "tags": v.tags, "facts": v.facts} for v in self.matrix.visits],
             "rows": [{"name": row.verifier, "text": searched(row)} for row in self.overview.rows],
         }
@@ -243,3 +242,7 @@ def _command(verifier: str, host: str, run: Run) -> str:
     options = ["--on", host, *(["--subject", run.subject] if run.subject else given)]
     arguments = [*options, "--", verifier] if verifier.startswith("-") else [verifier, *options]
     return shlex.join(["verifleet", "run", *arguments])
+
+
+def _described(fact: Fact) -> dict[str, object]:
+    return {"kind": fact.kind.name, "choices": fact.choices, "mayBeUnknown": fact.may_be_unknown}

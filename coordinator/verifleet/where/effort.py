@@ -1,15 +1,15 @@
 """Every change that a host needs before it can measure, and what each would cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import product
 
-from verifleet.lab.spec import SUITES, GuestSpec
+from verifleet.lab.spec import GuestSpec
+from verifleet.where import lab_changes
 from verifleet_agent.contract import needs as agent_needs
 from verifleet_agent.contract import remedies
-from verifleet_agent.contract.conditions import Condition
-from verifleet_agent.contract.facts import CONTROLLERS, CORE, INTERFACES, Facts, Value
+from verifleet_agent.contract.conditions import Condition, Term
+from verifleet_agent.contract.facts import HAS, Facts
 from verifleet_agent.contract.verdicts import Cause, Obstacle
 
 
@@ -36,12 +36,6 @@ class Fix:
         return self.obstacle.remedy + (f" (in the lab: {self.lab_setting})" if self.lab_setting else "")
 
 
-@dataclass(frozen=True)
-class LabEntry:
-    guest: GuestSpec
-    unsure: tuple[Condition, ...]  # needs on which a lab host's entry has no bearing
-
-
 _BY_CAUSE = {
     Cause.NOT_BUILT: Effort.KERNEL,
     Cause.DISABLED_AT_BOOT: Effort.REBOOT,
@@ -55,24 +49,34 @@ _BY_CAUSE = {
     Cause.UNMET_NEED: Effort.UNKNOWN,
     Cause.REPORTED: Effort.UNKNOWN,
 }
-_BY_FACT = {"cgroup": Effort.REBOOT, "swap": Effort.SWAP, "root": Effort.LOGIN, "container": Effort.LOGIN}
+_BY_FACT = {
+    "cgroup.mode": Effort.REBOOT,
+    "swap.bytes": Effort.SWAP,
+    "swap.kinds": Effort.SWAP,
+    "root": Effort.LOGIN,
+    "container": Effort.LOGIN,
+}
+_BY_NEED = (Cause.NO_SWAP, Cause.MISSING_PROGRAM)  # what the lab can do about these hangs on the need
 _MISPLACED = (Cause.NOT_MOUNTED, Cause.HELD_BY_V1, Cause.HELD_BY_V2)
-_LATEST = "6.16"  # the least that the lab's "latest" can be
-_LAB_SWAP = 256 << 20
-_MODES = ("v2", "hybrid", "v1")
 
 
 def fixes(needs: Sequence[Condition], facts: Facts, *, scratch: bool, guest: GuestSpec | None) -> list[Fix]:
     """Cheapest first. Empty if the host is ready."""
-    found = {fix.obstacle: fix for need in needs for fix in _for_need(need, facts, scratch, guest)}
+    found = {
+        obstacle: _for_need(need, obstacle, facts, scratch, guest)
+        for need, obstacle in agent_needs.unmet(needs, facts, scratch=scratch)
+    }
     for obstacle in agent_needs.obstacles(needs, facts, scratch=scratch):
         found.setdefault(obstacle, fix_for(obstacle, guest))
     if found:
         # A file that cannot be seen yet may be missing once the rest is mended. Only the version can tell.
-        for name in filter(None, map(agent_needs.interface_of, needs)):
-            if facts.get(f"has.{name}") is None and remedies.predates(name, facts):
+        parts = list(agent_needs.opened(needs, facts))
+        for name in filter(
+            None, (agent_needs.interface_of(need) for need in parts if isinstance(need, Term))
+        ):
+            if facts.get(HAS + name) is None and remedies.predates(name, facts):
                 reason = f"Linux {facts['kernel.version']} has no {name}, unless it was backported"
-                obstacle = replace(remedies.missing_interface(name, facts), reason=reason)
+                obstacle = Obstacle(Cause.MISSING_INTERFACE, reason, agent_needs.newer_kernel(parts, facts))
                 found[obstacle] = Fix(obstacle, Effort.KERNEL)
     return sorted(found.values(), key=lambda fix: (fix.effort, fix.obstacle.cause.rank))
 
@@ -81,84 +85,61 @@ def fix_for(obstacle: Obstacle, guest: GuestSpec | None = None) -> Fix:
     """What the cause alone says of an obstacle."""
     as_root = obstacle.remedy == remedies.AS_ROOT
     effort = Effort.LOGIN if as_root else _BY_CAUSE.get(obstacle.cause, Effort.SETTING)
-    return Fix(obstacle, effort, _lab_setting(obstacle.cause, guest) if guest else None)
+    return Fix(obstacle, effort, _setting(guest, lambda it: _rid_of(obstacle.cause, it)))
 
 
-def lab_entry(needs: Sequence[Condition], *, scratch: bool) -> LabEntry | None:
-    """The plainest lab host that should meet the needs, going by versions. None if there is none."""
-    kernels = dict.fromkeys((GuestSpec().kernel, *reversed(SUITES)))
-    for container, login, mode, swap, kernel in product(
-        (None, "privileged"), ("root", "user"), _MODES, (False, True), kernels
+def _for_need(
+    need: Condition, obstacle: Obstacle, facts: Facts, scratch: bool, guest: GuestSpec | None
+) -> Fix:
+    """Of alternatives, the cheapest counts."""
+    alone = ((term, agent_needs.explain(term, facts, scratch=scratch) or obstacle) for term in need.terms)
+    each = (_for_term(term, its, facts, guest) for term, its in alone)
+    return replace(min(each, key=lambda fix: (fix.effort, not fix.lab_setting)), obstacle=obstacle)
+
+
+def _for_term(term: Term, obstacle: Obstacle, facts: Facts, guest: GuestSpec | None) -> Fix:
+    controller, hierarchy = agent_needs.controller_of(term) or ("", None)
+    interface = agent_needs.interface_of(term)
+    to_v1 = obstacle.cause in _MISPLACED and (hierarchy == "v1" or controller == "freezer")
+    if remedies.refuses_v1(facts) and (
+        to_v1 or (term.fact == "cgroup.mode" and not term.holds({term.fact: "v2"}))
     ):
-        guest = GuestSpec(kernel, mode, swap, login=login, container=container)
-        facts = _expected_facts(guest)
-        on_v2 = facts["core.hierarchy"] or any(map(agent_needs.controller_of, needs))
-        if all(need.holds(facts) for need in needs if need.fact in facts) and (on_v2 or not scratch):
-            return LabEntry(guest, tuple(need for need in needs if need.fact not in facts))
-    return None
+        return Fix(obstacle, Effort.UNKNOWN)
+    if to_v1 and remedies.v1_option(controller, facts):
+        return Fix(obstacle, Effort.KERNEL)
+    if to_v1:
+        return Fix(obstacle, Effort.REBOOT, _setting(guest, lambda it: replace(it, cgroup="hybrid")))
+    if (
+        obstacle.cause is Cause.MISSING_INTERFACE
+        and interface
+        and (flag := remedies.boot_flag_for(interface, facts))
+    ):
+        return Fix(obstacle, Effort.REBOOT, _setting(guest, lambda it: _switched_on(flag, it)))
+    setting = _setting(guest, lambda it: lab_changes.adjusted(it, term))
+    if obstacle.cause is not Cause.UNMET_NEED:
+        by_cause = fix_for(obstacle, guest)
+        return replace(by_cause, lab_setting=setting if obstacle.cause in _BY_NEED else by_cause.lab_setting)
+    if remedies.setting_for(term, facts):
+        return Fix(obstacle, _BY_FACT.get(term.fact, Effort.SETTING), setting)
+    if remedies.is_of_the_kernel(term):
+        return Fix(obstacle, Effort.KERNEL, setting)
+    return Fix(obstacle, Effort.REBOOT if setting else Effort.UNKNOWN, setting)
 
 
-def _for_need(need: Condition, facts: Facts, scratch: bool, guest: GuestSpec | None) -> Iterator[Fix]:
-    controller, hierarchy = agent_needs.controller_of(need) or ("", None)
-    interface = agent_needs.interface_of(need)
-    flag = interface and remedies.boot_flag_for(interface, facts)
-    for obstacle in agent_needs.explain(need, facts, scratch=scratch):
-        if obstacle.cause in _MISPLACED and hierarchy == "v1" and remedies.v1_option(controller, facts):
-            yield Fix(obstacle, Effort.KERNEL)
-        elif obstacle.cause in _MISPLACED and guest and (hierarchy == "v1" or controller == "freezer"):
-            yield Fix(obstacle, Effort.REBOOT, 'cgroup = "hybrid"')
-        elif obstacle.cause is Cause.MISSING_INTERFACE and flag:
-            yield Fix(obstacle, Effort.REBOOT, _cmdline([*guest.cmdline.split(), flag]) if guest else None)
-        elif obstacle.cause is not Cause.UNMET_NEED:
-            yield fix_for(obstacle, guest)
-        elif remedies.setting_for(need, facts.get(need.fact)):
-            yield Fix(obstacle, _BY_FACT[need.fact.partition(".")[0]], _lab_choice(need) if guest else None)
-        else:
-            yield Fix(obstacle, Effort.KERNEL if need.fact.startswith("kernel.") else Effort.UNKNOWN)
-
-
-def _lab_setting(cause: Cause, guest: GuestSpec) -> str | None:
+def _rid_of(cause: Cause, guest: GuestSpec) -> GuestSpec:
     if cause is Cause.DISABLED_AT_BOOT:
-        return _cmdline([word for word in guest.cmdline.split() if not word.startswith("cgroup_disable=")])
-    if cause in (Cause.NOT_MOUNTED, Cause.HELD_BY_V1) and guest.cgroup != "v2":
-        return 'cgroup = "v2"'
-    if cause is Cause.READ_ONLY and guest.container not in (None, "privileged"):
-        return 'container = "privileged"'
-    if cause in (Cause.NOT_DELEGATED, Cause.NO_PRIVILEGE) and guest.login != "root":
-        return 'login = "root"'
-    return "swap = true" if cause is Cause.NO_SWAP and not guest.swap else None
+        return lab_changes.without_flags(guest, "cgroup_disable=")
+    if cause in (Cause.NOT_MOUNTED, Cause.HELD_BY_V1):
+        return replace(guest, cgroup="v2")
+    if cause is Cause.READ_ONLY and guest.container:
+        return replace(guest, container="privileged")
+    return replace(guest, login="root") if cause in (Cause.NOT_DELEGATED, Cause.NO_PRIVILEGE) else guest
 
 
-def _lab_choice(need: Condition) -> str | None:
-    """The line of a lab host's entry that sets the fact which a need names."""
-    choices: dict[str, list[tuple[Value, str]]] = {
-        "cgroup.mode": [(mode, f'cgroup = "{mode}"') for mode in _MODES],
-        "swap.bytes": [(0, "swap = false")],
-        "root": [(False, 'login = "user"')],
-        "container": [(False, 'container = "none"'), (True, 'container = "privileged"')],
-    }
-    return next((line for value, line in choices.get(need.fact, ()) if need.holds({need.fact: value})), None)
+def _switched_on(flag: str, guest: GuestSpec) -> GuestSpec:
+    return lab_changes.with_flag(lab_changes.without_flags(guest, "cgroup_disable=pressure"), flag)
 
 
-def _cmdline(words: Sequence[str]) -> str:
-    quoted = " ".join(words).replace("\\", "\\\\").replace('"', '\\"')
-    return f'cmdline = "{quoted}"'
-
-
-def _expected_facts(guest: GuestSpec) -> dict[str, Value]:
-    version = _LATEST if guest.kernel == "latest" else guest.kernel
-    facts: dict[str, Value] = {
-        "kernel.version": version,
-        "cgroup.mode": guest.cgroup,
-        "swap.bytes": _LAB_SWAP if guest.swap else 0,
-        "root": guest.login == "root",
-        "container": guest.container is not None,
-    }
-    for name in CONTROLLERS:
-        on_v1 = guest.cgroup != "v2" and name != CORE and not remedies.v1_option(name, facts)
-        on_v2 = guest.cgroup != "v1" and name != "freezer"
-        facts[f"{name}.hierarchy"] = "v1" if on_v1 else "v2" if on_v2 else None
-    for name, interface in INTERFACES.items():
-        in_place = facts[f"{interface.controller}.hierarchy"] == interface.hierarchy
-        facts[f"has.{name}"] = in_place and not remedies.predates(name, facts)
-    return facts
+def _setting(guest: GuestSpec | None, change: Callable[[GuestSpec], GuestSpec | None]) -> str | None:
+    lines = lab_changes.lines(change(guest) or guest, guest) if guest else []
+    return ", ".join(lines) or None

@@ -13,13 +13,13 @@ from verifleet.results.evidence import Fulfilment
 from verifleet.results.observation import Observation
 from verifleet.results.result import Result
 from verifleet.where.effort import Effort, Fix, fix_for, fixes
-from verifleet_agent.contract import remedies
-from verifleet_agent.contract.conditions import Condition
-from verifleet_agent.contract.facts import PROGRAM, Facts
+from verifleet_agent.contract.conditions import Condition, Term, facts_in
+from verifleet_agent.contract.facts import PROFILE, PROGRAM, Facts, was_probed
+from verifleet_agent.contract.needs import is_about_programs
 from verifleet_agent.contract.verdicts import Cause, Obstacle, Verdict
 
 # Whatever a verifier needs, a result says nothing of another kernel or another vantage point.
-_ALWAYS_RELEVANT = ("kernel.release", "kernel.build", "kernel.arch", "cgroup.mode", "root", "container")
+VANTAGE = ("kernel.release", "kernel.build", "kernel.arch", "cgroup.mode", "root", "container")
 _PROBE = "Run `verifleet where` without --cached"
 
 
@@ -53,12 +53,12 @@ class Question:
         findable = "{" not in name and (name.startswith("/") or (name and "/" not in name))
         needs = verifier.needs
         if verifier.program.setup:  # which may be what installs them
-            needs, findable = tuple(need for need in needs if not need.fact.startswith(PROGRAM)), False
+            needs, findable = tuple(need for need in needs if not is_about_programs(need)), False
         return cls(verifier.name, (*needs, *more), verifier.program.scratch, name if findable else None)
 
     @property
     def to_probe(self) -> tuple[Condition, ...]:
-        return (*self.needs, Condition(PROGRAM + self.program, "")) if self.program else self.needs
+        return (*self.needs, Term(PROGRAM + self.program, "")) if self.program else self.needs
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,8 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     # A probe looks only for the programs that it was asked about.
     earlier = {k: v for o in past for k, v in o.facts.items() if k.startswith(PROGRAM)}
     facts = {**earlier, **known.facts}
-    unprobed = [n.fact for n in question.needs if n.fact.startswith(PROGRAM) and n.fact not in facts]
+    behind = known.host.definitions.behind(facts_in(need for need in question.needs if not need.holds(facts)))
+    unprobed = [name for name in behind if not name.startswith(PROFILE) and not was_probed(name, facts)]
     if unprobed or not known.facts:
         reason = f"{unprobed[0]} was not probed" if known.facts else "it has never been probed"
         return Candidate(
@@ -143,7 +144,7 @@ def _by_facts(question: Question, known: Knowledge, facts: Facts, past: list[Obs
     needed = fixes(question.needs, facts, scratch=question.scratch, guest=known.host.guest)
     has_program = facts.get(PROGRAM + question.program) if question.program else None
     if question.program and has_program is False:
-        needed.insert(0, fix_for(remedies.missing_program(question.program)))
+        needed[:0] = fixes(question.to_probe[-1:], facts, scratch=False, guest=known.host.guest)
     last = past[-1] if past else None
     # Some obstacles show only in the attempt: the verifier's own, or a scratch cgroup that was refused.
     if not needed and last and last.verdict is Verdict.BLOCKED and last.probe:
@@ -171,7 +172,7 @@ def _proof(past: list[Observation]) -> Observation | None:
 
 def _relevant_change(question: Question, then: Facts, now: Facts) -> bool:
     """A verifier that declares no needs may depend on anything."""
-    relevant = {*_ALWAYS_RELEVANT, *(need.fact for need in question.needs)}
+    relevant = {*VANTAGE, *facts_in(question.needs)}
     return any(not question.needs or change.name in relevant for change in changed_facts(then, now))
 
 

@@ -10,12 +10,15 @@ from verifleet.hosts.selection import Target, is_wanted, no_match
 from verifleet.results.observation import Observation
 from verifleet.runs import probing
 from verifleet.store import Store
-from verifleet.where.ranking import Knowledge, Question, Ranking, rank
+from verifleet.where.ranking import VANTAGE, Knowledge, Question, Ranking, rank
 from verifleet_agent.contract.conditions import Condition
+from verifleet_agent.contract.facts import PROFILE, Facts, sought_in_vain, was_probed
 from verifleet_agent.contract.verdicts import Verdict
 
+_LOOK_BACK = 20  # probes of a host, for a fact that its last one did not ask for
 
-def recall(store: Store, targets: Sequence[Target]) -> list[Knowledge]:
+
+def recall(store: Store, targets: Sequence[Target], needs: Sequence[Condition] = ()) -> list[Knowledge]:
     """Touches no host."""
     history = store.history
     names = [target.host.name for target in targets]
@@ -26,25 +29,53 @@ def recall(store: Store, targets: Sequence[Target]) -> list[Knowledge]:
         probe, miss = probes.get(target.host.name), missed.get(target.host.name)
         seen_since = miss and probe and probe.id > history.last_probe_before(miss.run)
         problem = miss.attempt.result if miss and not seen_since else None
+        asked = target.to_probe(needs)
         if probe is None:
             known.append(Knowledge(target.host, {}, None, problem))
-        elif is_wanted(target.only_if, probe.facts):
-            known.append(Knowledge(target.host, probe.facts, probe.at, problem))
+        elif is_wanted(target.only_if, facts := _completed(store, target.host, probe.facts, asked)):
+            known.append(Knowledge(target.host, facts, probe.at, problem))
     if not known:
         raise no_match(targets)
     return known
 
 
+def _completed(store: Store, host: Host, last: Facts, asked: Sequence[str]) -> Facts:
+    """With what earlier probes of the same kernel found besides, and today's profiles."""
+    facts = dict(last)
+    wanted = [name for name in host.definitions.behind(asked) if not name.startswith(PROFILE)]
+    if not all(was_probed(name, facts) for name in wanted):
+        for earlier in store.history.recent_probes(host.name, _LOOK_BACK):
+            if any(earlier.facts.get(name) != last.get(name) for name in VANTAGE):
+                break
+            for name in (n for n in wanted if was_probed(n, earlier.facts) and not was_probed(n, facts)):
+                if name in earlier.facts:
+                    facts[name] = earlier.facts[name]
+                else:
+                    facts["probe.unknown"] = [*sought_in_vain(facts), name]
+    return host.definitions.only(asked).with_profiles(facts)
+
+
+def remembered(
+    store: Store, targets: Sequence[Target], needs: Sequence[Condition] = ()
+) -> list[probing.Probed]:
+    """Probes the hosts, and stores what they say."""
+    hosts = {target.host.name: target.host for target in targets}
+    answers = probing.probe_hosts(targets, needs)
+    for answer in answers:
+        if answer.problem is None:
+            store.delivery.record_probe(hosts[answer.host], answer.facts, answer.warnings)
+    return answers
+
+
 def probe(store: Store, targets: Sequence[Target], needs: Sequence[Condition]) -> list[Knowledge]:
     """Asks the hosts, and keeps their facts. Those that do not answer keep their old ones."""
     hosts = {target.host.name: target.host for target in targets}
-    answers = probing.probe_hosts(targets, needs)
+    answers = remembered(store, targets, needs)
     stale = store.history.last_probes(s.host for s in answers if s.problem)
     known = []
     for answer in answers:
         host = hosts[answer.host]
         if answer.problem is None:
-            store.delivery.record_probe(host, answer.facts, answer.warnings)
             known.append(Knowledge(host, answer.facts, datetime.now(UTC)))
         elif old := stale.get(host.name):
             known.append(Knowledge(host, old.facts, old.at, answer.problem))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from verifleet.blobs.artifacts import Given
 from verifleet.catalogue.verifier import Verifier
+from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.results.matrix import Matrix
 from verifleet.results.records import Attempt, RunKind
@@ -12,9 +13,13 @@ from verifleet.results.status import Status
 from verifleet.runs import dispatch
 from verifleet.store import Store
 from verifleet.where import survey
+from verifleet.where.proposal import propose
 from verifleet.where.ranking import Ranking
 from verifleet_agent.contract.conditions import Condition
+from verifleet_agent.contract.messages import Settings
 from verifleet_agent.contract.verdicts import Verdict
+
+_MOST_GUESTS = 3
 
 
 @dataclass(frozen=True)
@@ -40,16 +45,35 @@ def search(
 ) -> Search:
     """`more` are conditions that a host must meet besides the verifier's needs."""
     store.subjects.check(subject, [given.artifact for given in artifacts])
+    proposed = {candidate.host: Target(candidate.known.host) for candidate in ranking.candidates}
     by_name = {target.host.name: target for target in targets}
+    by_name |= {name: target for name, target in proposed.items() if name not in by_name}
     earlier = [seen.attempt for seen in store.history.of_subject(subject, [verifier.name])] if subject else []
     unanswered = tuple(a for a in earlier if a.unanswered and a.host in by_name)
     in_order = [_narrowed(by_name[candidate.host], more) for candidate in ranking.candidates]
     tried = tuple(_try_in_order(store, verifier, in_order, subject, artifacts))
     visited = [Target(by_name[matrix.visits[0].host].host) for matrix in tried]
-    news = {each.host.name: each for each in survey.recall(store, visited)} if visited else {}
+    news = (
+        {each.host.name: each for each in survey.recall(store, visited, ranking.question.to_probe)}
+        if visited
+        else {}
+    )
     before = {candidate.host: candidate.known for candidate in ranking.candidates}
     known = [news.get(name, before[name]) for name in by_name if name in before]
     return Search(survey.rankings(store, [verifier], known, more)[0], tried, unanswered)
+
+
+def with_lab_host(store: Store, verifier: Verifier, ranking: Ranking, more: Sequence[Condition]) -> Ranking:
+    """Adds the guest that would be proposed. If its probe shows that it will not do, the next one."""
+    known = [candidate.known for candidate in ranking.candidates]
+    definitions = known[0].host.definitions
+    for _ in range(_MOST_GUESTS):
+        if ranking.qualifying or not (proposal := propose(ranking)):
+            break
+        host = Host(proposal.name, "lab", settings=Settings(disposable=True), definitions=definitions)
+        known += survey.probe(store, [Target(host.with_guest(proposal.guest))], ranking.question.to_probe)
+        (ranking,) = survey.rankings(store, [verifier], known, more)
+    return ranking
 
 
 def _narrowed(target: Target, more: Sequence[Condition]) -> Target:

@@ -75,7 +75,9 @@ def test_a_fact_of_the_wrong_kind_satisfies_no_comparison(value):
     ("text", "message"),
     [
         ("swap.byte>0", "Did you mean 'swap.bytes'"),
-        ("has.memory.peek", "Did you mean 'has.memory.peak'"),
+        ("config.CONFIG_ZSWAP=y", "Did you mean 'config.ZSWAP'"),
+        ("root | ", "cannot read"),
+        ("sysctl.vm.swappiness>some", "a number, a size or a version"),
         ("cgroup.mode=v3", "Choose from v1, hybrid, v2, none"),
         ("cgroup.mode>v1", "has no order"),
         ("swap.bytes>much", "a size such as"),
@@ -89,3 +91,40 @@ def test_a_fact_of_the_wrong_kind_satisfies_no_comparison(value):
 def test_a_bad_condition_says_what_is_wrong(text, message):
     with pytest.raises(ConditionError, match=message):
         parse(text)
+
+
+SETTINGS = {
+    "config.ZSWAP": "y",
+    "config.ZRAM": None,
+    "config.HZ": "1000",
+    "sysctl.vm.swappiness": 0,
+    "sysctl.kernel.keys.root_maxkeys": 1000000,
+    "program.crun.version": "1.8.1",
+    "x.rack": "a|b",
+    "x.firmware": "1.10",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("config.ZSWAP=y, config.ZRAM=n, !config.ZRAM", True),
+        ("config.ZRAM | config.ZSWAP", True),
+        ("config.ZRAM, container | config.ZSWAP", False),  # the bar binds tighter than the comma
+        ("config.HZ>250", True),
+        ("sysctl.vm.swappiness", False),
+        ("sysctl.vm.swappiness=0, sysctl.kernel.keys.root_maxkeys>10000", True),
+        ("program.crun.version>=1.8, program.crun.version<1.10", True),
+        ("x.firmware>1.9", True),
+        ('x.rack="a|b" | container', True),
+    ],
+)
+def test_alternatives_and_settings(text, holds):
+    assert all_hold(parse(text), {**FACTS, **SETTINGS}) is holds
+
+
+@pytest.mark.parametrize(
+    "text", ["config.KASAN", "!config.KASAN", "config.KASAN=n", "x.row!=3", "!profile.k3s"]
+)
+def test_no_condition_holds_of_a_fact_that_could_not_be_read(text):
+    assert not all_hold(parse(text), {**FACTS, **SETTINGS})

@@ -53,7 +53,7 @@ def found(needs, changes, scratch=True):
         ("!root", {}, "unmet-need", "unprivileged"),
         ("program.jq", {"program.jq": False}, "missing-program", "Install jq"),
         ("cgroup.mode=v1", {}, "unmet-need", "legacy_systemd_cgroup_controller"),
-        ("kernel.version>=7", {}, "unmet-need", "Boot a kernel"),
+        ("kernel.version>=7", {}, "unmet-need", "Boot Linux 7 or later"),
         ("memory.limit>0", {}, "unmet-need", "Use a host where memory.limit>0"),
     ],
 )
@@ -85,3 +85,57 @@ def test_an_unseen_file_blocks_only_where_no_scratch_cgroup_will_show_it():
 def test_a_source_of_scratch_must_offer_every_controller():
     plan = plan_scratch(parse("has.memory.peak, has.pids.max"), {**READY, "pids.sources": ["disposable"]})
     assert (plan.controllers, plan.hierarchy, plan.sources) == (("memory", "pids"), "v2", ("disposable",))
+
+
+FORCE = "SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1"
+OFF = {**NOWHERE, "memory.cause": "disabled-at-boot"}
+
+
+@pytest.mark.parametrize(
+    ("needs", "changes", "said", "unsaid"),
+    [
+        ("cpu.hierarchy=v1", {"systemd.version": "252"}, "unified_cgroup_hierarchy=0", FORCE),
+        ("cpu.hierarchy=v1", {"systemd.version": "257"}, FORCE, "258"),
+        ("cgroup.mode=v1", {"systemd.version": "256"}, FORCE, "258"),
+        ("cpu.hierarchy=v1", {"systemd.version": "258"}, "systemd 258 has no cgroup v1", FORCE),
+        ("memory.hierarchy=v1", {"config.MEMCG_V1": "y"}, "hierarchy=0", "MEMCG_V1"),
+        (PEAK, {**OFF, "cgroup.disabled": []}, "Add cgroup_enable=memory", "Remove"),
+        (PEAK, {**OFF, "cgroup.disabled": ["memory"]}, "Remove cgroup_disable=memory", "enable"),
+        (
+            PEAK,
+            {**OFF, "cgroup.disabled": ["memory"], "kernel.release": "6.6.31+rpt-rpi-v8"},
+            "enable",
+            "Remove",
+        ),
+        ("has.cpu.pressure", {"has.cpu.pressure": False, "config.PSI": "y"}, "Boot with psi=1", "built"),
+        ("has.cpu.pressure", {"has.cpu.pressure": False, "config.PSI": None}, "CONFIG_PSI=y", "psi=1"),
+        ("sysctl.vm.swappiness>0", {"sysctl.vm.swappiness": 0}, "sysctl -w vm.swappiness=60", "host"),
+        ("has.memory.peek", {"has.memory.peek": False}, "did you mean memory.peak", "Linux"),
+        (
+            "program.crun | program.runc",
+            {"program.crun": False, "program.runc": False},
+            ", or install runc",
+            "Use",
+        ),
+    ],
+)
+def test_a_remedy_is_right_for_the_host(needs, changes, said, unsaid):
+    remedy = found(needs, changes, scratch=False)[0].remedy
+    assert said in remedy and unsaid not in remedy, remedy
+
+
+def test_only_the_highest_kernel_version_is_named():
+    old = {"kernel.version": "5.10.223", "has.memory.peak": False, "has.memory.swap.peak": False}
+    remedies = {o.remedy for o in found("has.memory.peak, has.memory.swap.peak, kernel.version>=6.1", old)}
+    assert remedies == {"Boot Linux 6.5 or later"}
+
+
+def test_the_scratch_cgroup_follows_the_alternative_that_holds():
+    facts = {
+        **READY,
+        "memory.hierarchy": "v1",
+        "has.memory.peak": None,
+        "has.memory.max_usage_in_bytes": True,
+    }
+    needs = parse("has.memory.peak | has.memory.max_usage_in_bytes")
+    assert (obstacles(needs, facts, scratch=True), plan_scratch(needs, facts).hierarchy) == ([], "v1")

@@ -1,5 +1,6 @@
 """Each case is a host's files beside the facts due for them. A new case needs no code."""
 
+import gzip
 import os
 import struct
 
@@ -265,7 +266,7 @@ def test_a_shape_gives_its_facts(name, tmp_path):
     lay_out(tmp_path, files)
     facts = facts_of(tmp_path)
     assert {fact: facts[fact] for fact in expected} == expected
-    assert set(facts) == {name for name, fact in FACTS.items() if not fact.may_be_unknown}
+    assert set(FACTS) >= set(facts) >= {name for name, fact in FACTS.items() if not fact.may_be_unknown}
 
 
 @pytest.mark.parametrize(
@@ -330,3 +331,59 @@ def test_the_build_id_is_read_from_the_kernels_notes_or_is_unknown(tmp_path, not
         bool(build),
         False,
     ]
+
+
+CONFIG = """# Linux/x86 6.6.30 Kernel Configuration
+CONFIG_ZSWAP=y
+# CONFIG_ZRAM is not set
+CONFIG_CMDLINE="a b"
+"""
+OPTIONS = ["config.ZSWAP", "config.ZRAM", "config.CMDLINE", "config.ZSW"]
+
+
+def asked_of(root, asked):
+    facts = interpret(collect(str(root), None, asked), Settings(), asked)
+    return [facts.get(name, "unknown") for name in asked]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "proc/config.gz",
+        "boot/config-6.6.30-2-lts",
+        "usr/lib/modules/6.6.30-2-lts/config",
+        "usr/src/linux/.config",
+    ],
+)
+def test_the_kernels_options_are_found_where_distributions_keep_them(place, tmp_path):
+    lay_out(tmp_path, {**V2, place: CONFIG})
+    if place.endswith(".gz"):
+        (tmp_path / place).write_bytes(gzip.compress(CONFIG.encode()))
+    assert asked_of(tmp_path, OPTIONS) == ["y", None, "a b", None]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {"boot/config-6.1.0": CONFIG},
+        {"proc/config.gz": "cut"},
+        {"usr/src/linux/.config": CONFIG.replace(".30", ".3")},
+    ],
+)
+def test_without_this_kernels_configuration_no_option_is_said_to_be_off(files, tmp_path):
+    lay_out(tmp_path, {**V2, **files})
+    assert asked_of(tmp_path, OPTIONS) == ["unknown"] * 4
+
+
+def test_sysctls_cpus_and_any_interface_file(tmp_path):
+    files = {
+        "proc/sys/vm/swappiness": "0\n",
+        "proc/self/status": "Uid:\t0\t0\t0\t0\nCpus_allowed_list:\t0-2,8-63\n",
+        "sys/devices/system/cpu/online": "0-9\n",
+        **mounts(f"1 /{TOP} cgroup2 rw,nsdelegate"),
+        **cgroup("ci", memory_max="max", memory_numa="x"),
+    }
+    lay_out(tmp_path, {**V2, **files})
+    asked = ["sysctl.vm.swappiness", "cpu.count", "cgroup.options", "has.memory.numa", "has.memory.absent"]
+    assert asked_of(tmp_path, asked) == [0, 5, ["nsdelegate"], True, False]

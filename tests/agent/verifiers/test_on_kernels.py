@@ -64,3 +64,45 @@ def test_an_old_kernel_measures_what_it_can_and_names_what_it_lacks(project):
     }
     cells = by_name(project("run", *due, "--json"))
     assert {name: (cell["verdict"], cell["cause"]) for name, cell in cells.items()} == due
+
+
+SWAPPING = ["swap.max-caps-swap", "swap.outlives-max"]
+
+
+@pytest.mark.parametrize(
+    ("hostile", "undo", "verifiers", "words"),
+    [
+        ("sysctl vm.swappiness=0", "sysctl vm.swappiness=60", SWAPPING, "vm.swappiness"),
+        (
+            "echo 1M > limited/memory.swap.max",
+            "echo max > limited/memory.swap.max",
+            SWAPPING,
+            "memory.swap.max",
+        ),
+        (
+            "swapoff /swapfile; fallocate -l 4M /small; mkswap /small; swapon /small",
+            "swapoff /small; swapon /swapfile",
+            SWAPPING,
+            "swap",
+        ),
+        (
+            "sysctl vm.panic_on_oom=2",
+            "sysctl vm.panic_on_oom=0",
+            ["memory.*kills*", "swap.*"],
+            "panic_on_oom",
+        ),
+    ],
+)
+def test_a_host_that_is_set_against_a_verifier_blocks_it(project, guest, hostile, undo, verifiers, words):
+    project.configure({"g": as_host(guest, cgroup_parent="/limited")})
+    guest.run(f"set -e; cd /sys/fs/cgroup; mkdir limited; {hostile}")
+    try:
+        cells = by_name(project("run", *verifiers, "--json"))
+    finally:
+        guest.run(f"set -e; cd /sys/fs/cgroup; {undo}; rmdir limited")
+    in_doubt = {
+        name: cell for name, cell in cells.items() if ".v1-" not in name and cell["verdict"] != "PASS"
+    }
+    assert {(cell["verdict"], words in cell["reason"]) for cell in in_doubt.values()} == {
+        ("BLOCKED", True)
+    }, cells

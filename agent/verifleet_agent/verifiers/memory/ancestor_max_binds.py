@@ -4,7 +4,7 @@ from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
 @verifier(
     claim="A parent's memory.max kills in an unlimited child; the OOM is the parent's event and the kill "
     "the child's",
-    needs=["memory.hierarchy=v2", "has.memory.events.local"],
+    needs=["memory.hierarchy=v2", "has.memory.events.local", "sysctl.vm.panic_on_oom!=2"],
     control="put the limit on the child",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.events.local",
 )

@@ -4,7 +4,7 @@ from verifleet_agent.kit import LIGHT_LOAD, SLACK, Trial, eventually, loads, ver
 @verifier(
     claim="A process that outgrows memory.high is held back, not killed, and finishes once the threshold is "
     "lifted",
-    needs=["memory.hierarchy=v2"],
+    needs=["memory.hierarchy=v2", "sysctl.vm.panic_on_oom!=2"],
     control="set memory.max in its place",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.high",
 )

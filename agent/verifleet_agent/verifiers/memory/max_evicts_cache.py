@@ -3,7 +3,7 @@ from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
 
 @verifier(
     claim="At memory.max, clean page cache is evicted and nothing is killed",
-    needs=["memory.hierarchy=v2"],
+    needs=["memory.hierarchy=v2", "sysctl.vm.panic_on_oom!=2"],
     control="put the same amount in tmpfs, which cannot be evicted",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.max",
 )

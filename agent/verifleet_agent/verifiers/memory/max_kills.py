@@ -3,7 +3,7 @@ from verifleet_agent.kit import LOAD, Trial, loads, verifier
 
 @verifier(
     claim="Without swap, a process that outgrows memory.max is OOM-killed, and memory.events counts it",
-    needs=["memory.hierarchy=v2"],
+    needs=["memory.hierarchy=v2", "sysctl.vm.panic_on_oom!=2"],
     control="set the limit above the load",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.max",
 )

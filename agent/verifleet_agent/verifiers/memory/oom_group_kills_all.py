@@ -5,7 +5,7 @@ from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
 
 @verifier(
     claim="With memory.oom.group set, an OOM kill takes the idle members of the cgroup too",
-    needs=["memory.hierarchy=v2", "has.memory.oom.group"],
+    needs=["memory.hierarchy=v2", "has.memory.oom.group", "sysctl.vm.panic_on_oom!=2"],
     control="leave memory.oom.group at 0",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.oom.group",
 )

@@ -7,7 +7,7 @@ from verifleet_agent.kit import LOAD, SLACK, Cgroup, Trial, eventually, loads, v
     claim="memory.current - (file - shmem) rises with a sibling process's anonymous memory and tmpfs but "
     "not its clean page cache, while memory.current rises with all three and the observer's resident "
     "set with none",
-    needs=["memory.hierarchy=v2"],
+    needs=["memory.hierarchy=v2", "sysctl.vm.panic_on_oom!=2"],
     control="fill tmpfs in place of reading a file",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.current and memory.stat",
 )

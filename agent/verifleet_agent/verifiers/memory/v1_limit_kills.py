@@ -3,7 +3,7 @@ from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
 
 @verifier(
     claim="On v1, without swap, a process that outgrows memory.limit_in_bytes is OOM-killed and counted",
-    needs=["memory.hierarchy=v1"],
+    needs=["memory.hierarchy=v1", "sysctl.vm.panic_on_oom!=2"],
     control="set the limit above the load",
     source="Documentation/admin-guide/cgroup-v1/memory.rst, OOM Control",
 )

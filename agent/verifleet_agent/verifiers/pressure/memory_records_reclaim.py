@@ -3,7 +3,7 @@ from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
 
 @verifier(
     claim="Time that a process spends reclaiming at memory.max shows in memory.pressure",
-    needs=["memory.hierarchy=v2"],
+    needs=["memory.hierarchy=v2", "has.memory.pressure", "sysctl.vm.panic_on_oom!=2"],
     control="set the limit above the load",
     source="Documentation/accounting/psi.rst",
 )

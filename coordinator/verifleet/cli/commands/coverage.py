@@ -25,7 +25,8 @@ def command(patterns: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> St
     verifiers = lookup.select(config, patterns)
     targets = selection.select(config.hosts, on)
     with context.open_store(config) as store:
-        found = coverage.assess(survey.rankings(store, verifiers, survey.recall(store, targets)))
+        needs = list({need for verifier in verifiers for need in verifier.needs})
+        found = coverage.assess(survey.rankings(store, verifiers, survey.recall(store, targets, needs)))
     if as_json:
         context.print_json(coverage_document(found))
     else:

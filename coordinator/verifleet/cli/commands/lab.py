@@ -47,7 +47,7 @@ def build(patterns: tuple[str, ...]) -> Status:
 def up(patterns: tuple[str, ...]) -> Status:
     """Start guests that stay until `lab down`, to work in by hand."""
     chosen = _chosen(patterns)
-    kept.require_room(sum(kept.find(name, spec) is None for name, spec in chosen.items()))
+    kept.require_room([spec for name, spec in chosen.items() if kept.find(name, spec) is None])
     return _for_each(chosen, lambda name, spec, watch: f"up on port {kept.up(name, spec, watch).port}")
 
 
@@ -58,7 +58,7 @@ def up(patterns: tuple[str, ...]) -> Status:
 def ssh(host: str, words: tuple[str, ...]) -> int:
     """Open a shell, or run COMMAND, where HOST's verifiers run.
 
-    It uses the guest that `lab up` left, or else a clean one that ends with the shell.
+    It uses the guest that `run --keep-failed` or `lab up` left, or else a clean one that ends with the shell.
     """
     chosen = _chosen([host])
     if len(chosen) > 1:
@@ -111,7 +111,10 @@ def status(as_json: bool) -> None:
         for name, state in ready.items()
     )
     for one in running:
-        page.line(f"{one.name} is up on {one.guest.address}:{one.guest.port}")
+        page.line(
+            f"{one.name} is up on {one.guest.address}:{one.guest.port}"
+            + (", as a failure left it" if one.failed_at else "")
+        )
     page.line(f"Accelerator: {accelerator}. Guests at once: {at_once}.")
     page.verbatim(f"Cache: {size // cache.MIB} MiB in {cache.root()}")
 
@@ -120,7 +123,7 @@ def status(as_json: bool) -> None:
 @_hosts_argument
 @location_options
 def down(patterns: tuple[str, ...]) -> None:
-    """Stop guests that `lab up` started. By default, all of them."""
+    """Stop guests that `lab up` or `run --keep-failed` left. By default, all of them."""
     running = kept.everyone()
     if patterns:
         # A guest may have outlived its entry in the configuration.
@@ -140,10 +143,14 @@ def down(patterns: tuple[str, ...]) -> None:
 @location_options
 def update(patterns: tuple[str, ...]) -> None:
     """Move each kernel series to its newest release in Debian's archive."""
-    series = list(dict.fromkeys(spec.kernel for spec in _chosen(patterns).values() if spec.kernel in SUITES))
+    specs = _chosen(patterns).values()
+    series = list(dict.fromkeys(spec.kernel_spec for spec in specs if spec.kernel in SUITES))
     if not series:
-        raise UsageError("These hosts use kernels of your own", "Rebuild those: the lab notices by itself.")
-    for done in for_each(series, lambda name, stop: upkeep.update(name, _watch(name, stop))):
+        raise UsageError(
+            "These hosts follow no kernel series",
+            "The lab notices by itself when a kernel of your own changes.",
+        )
+    for done in for_each(series, lambda one, stop: upkeep.update(one, _watch(str(one), stop))):
         was = "unchanged" if done.before == done.after else f"was {done.before or 'not fetched'}"
         click.echo(plain(f"{done.series}: {done.after} ({was})"))
 

@@ -20,9 +20,10 @@ from verifleet.results.text import plain
 @click.option("-o", "--output", metavar="FILE", required=True, help="The file to write.")
 @location_options
 def command(pattern: str, output: str) -> None:
-    verifier, *others = lookup.select(context.load_config(), [pattern])
+    config = context.load_config()
+    verifier, *others = lookup.select(config, [pattern])
     if others:
         names = listing([each.name for each in (verifier, *others)])
         raise UsageError(f"{pattern!r} matches {names}", "Name one verifier.")
-    packing.write(verifier, Path(output))
+    packing.write(verifier, Path(output), config.definitions)
     click.echo(plain(f"Packed {verifier.name}. Run it with: python3 {output} > result.json"), err=True)

@@ -1,8 +1,9 @@
 """Show hosts' facts, and what keeps them from measuring.
 
-It writes to no cgroup. It exits 3 if a host gave no facts.
+It writes to no cgroup, and `where --cached` remembers what it finds. It exits 3 if a host gave no facts.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -16,6 +17,7 @@ from verifleet.reports.documents import result_document
 from verifleet.reports.page import Page, verdict_span
 from verifleet.results.status import Status
 from verifleet.runs import probing
+from verifleet.where import survey
 
 
 @click.command()
@@ -32,7 +34,11 @@ def command(on: tuple[str, ...], root: Path | None, every: bool, as_json: bool) 
     if root:
         answers = [probing.probe_tree(root)]
     else:
-        answers = probing.probe_hosts(selection.select(context.load_config().hosts, on))
+        config = context.load_config()
+        defined = (*config.definitions.commands, *config.definitions.profiles)
+        targets = [replace(target, asked=defined) for target in selection.select(config.hosts, on)]
+        with context.open_store(config) as store:
+            answers = survey.remembered(store, targets)
     if as_json:
         hosts = [
             {**vars(answer), "problem": answer.problem and result_document(answer.problem)}

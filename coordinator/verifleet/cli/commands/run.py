@@ -27,6 +27,8 @@ from verifleet.runs import dispatch
 @on_option
 @subject_option
 @artifact_option
+@click.option("--kernel", metavar="SPEC", help="The chosen lab hosts boot this kernel instead of their own.")
+@click.option("--keep-failed", is_flag=True, help="Leave each guest in which a cell failed, for `lab ssh`.")
 @json_option
 @location_options
 def command(
@@ -34,11 +36,13 @@ def command(
     on: tuple[str, ...],
     subject: str | None,
     paths: tuple[str, ...],
+    kernel: str | None,
+    keep_failed: bool,
     as_json: bool,
 ) -> Status:
     config = context.load_config()
     verifiers = lookup.select(config, patterns)
-    targets = selection.select(config.hosts, on)
+    targets = selection.in_the_lab(selection.select(config.hosts, on), kernel, keep_failed=keep_failed)
     with context.open_store(config) as store:
         artifacts = read_artifacts(paths, store.blobs)
         try:

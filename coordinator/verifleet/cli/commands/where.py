@@ -36,6 +36,7 @@ from verifleet.where.ranking import Question, rank
 @on_option
 @click.option("--cached", is_flag=True, help="Answer from stored facts, and probe no host.")
 @click.option("--run", is_flag=True, help="Try the hosts in order until one measures; exit as `run` would.")
+@click.option("--lab", is_flag=True, help="With --run: if no host qualifies, boot a lab guest that does.")
 @subject_option
 @artifact_option
 @click.option("--names", is_flag=True, help="Print only the names of the proven and ready hosts.")
@@ -47,6 +48,7 @@ def command(
     on: tuple[str, ...],
     cached: bool,
     run: bool,
+    lab: bool,
     subject: str | None,
     paths: tuple[str, ...],
     names: bool,
@@ -63,6 +65,8 @@ def command(
             f"{'--subject labels' if subject else '--artifact is sent with'} a run",
             "Add --run, or leave it out.",
         )
+    if lab and not run:
+        raise UsageError("--lab boots a guest to measure in", "Add --run, or leave it out.")
     config = context.load_config()
     more = inputs.parse_conditions(needs, "--needs")
     verifier = None if pattern is None else _only_verifier(config, pattern)
@@ -70,8 +74,10 @@ def command(
     targets = selection.select(config.hosts, on)
     with context.open_store(config) as store:
         artifacts = read_artifacts(paths, store.blobs)
-        known = survey.recall(store, targets) if cached else survey.probe(store, targets, question.to_probe)
+        known = (survey.recall if cached else survey.probe)(store, targets, question.to_probe)
         ranking = survey.rankings(store, [verifier], known, more)[0] if verifier else rank(question, known)
+        if lab and verifier:
+            ranking = trying.with_lab_host(store, verifier, ranking, more)
         search = (
             trying.search(store, verifier, ranking, targets, more, subject, artifacts)
             if run and verifier
