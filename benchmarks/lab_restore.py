@@ -2,7 +2,7 @@
 
     python benchmarks/lab_restore.py [--rounds N] [--kernel SERIES]
 
-Both sides go through dispatch, SSH, the agent, the probe and the store, and take turns. The cold side is
+Both sides go through dispatch, the agent, the probe and the store, and take turns. The cold side is
 a bare boot, without the warming and saving that a real first use adds. Use an otherwise idle machine.
 """
 
@@ -19,7 +19,6 @@ from verifleet import config, store
 from verifleet.catalogue import lookup
 from verifleet.hosts import selection
 from verifleet.lab import boot, guests, saved, slots
-from verifleet.lab.access import Guest
 from verifleet.lab.spec import SUITES, GuestSpec
 from verifleet.lab.watch import Watch
 from verifleet.results.progress import Progress
@@ -30,13 +29,14 @@ SCRIPT = """echo '{"verdict": "PASS", "readings": {"uptime": "'$(cut -d. -f1 /pr
 
 
 @contextmanager
-def cold_guest(spec: GuestSpec, watch: Watch) -> Iterator[Guest]:
+def cold_guest(spec: GuestSpec, watch: Watch, **_: object) -> Iterator[boot.Started]:
     with slots.slot(watch, slots.weight(spec)), boot.cold(saved.gather(spec, watch), watch) as started:
-        yield started.guest
+        yield started
 
 
 def first_verdict(loaded: config.Config, verifier: str, *, cold: bool) -> float:
-    verifiers, targets = lookup.select(loaded, [verifier]), selection.select(loaded.hosts, [])
+    verifiers = lookup.select(loaded, [verifier])
+    targets = selection.select(loaded.hosts, ["cold" if cold else "saved"])
     heard: list[tuple[Verdict | None, float]] = []
 
     class Timed(Progress):
@@ -45,7 +45,7 @@ def first_verdict(loaded: config.Config, verifier: str, *, cold: bool) -> float:
 
     with (
         store.open_store(loaded.database_url) as opened,
-        mock.patch.object(guests, "running", cold_guest) if cold else nullcontext(),
+        mock.patch.object(guests, "started", cold_guest) if cold else nullcontext(),
     ):
         began = time.monotonic()
         dispatch.run(opened, verifiers, targets, progress=Timed())
@@ -64,7 +64,9 @@ def main() -> None:
     print(f"{parts.kernel.label}, {'KVM' if parts.hardware.kvm else 'emulated'}, median of {options.rounds}")
     with tempfile.TemporaryDirectory() as folder:
         path, script = Path(folder, "verifleet.toml"), Path(folder, "uptime.sh")
-        path.write_text(f'[hosts.guest]\ntransport = "lab"\nkernel = "{options.kernel}"\n')
+        entry = f'transport = "lab"\nkernel = "{options.kernel}"\n'
+        # A cold guest has no Python standing by, and a host that names one logs in over SSH.
+        path.write_text(f'[hosts.saved]\n{entry}[hosts.cold]\n{entry}python = "python3"\n')
         script.write_text(SCRIPT)
         loaded = config.load(path)
         first_verdict(loaded, str(script), cold=False)  # imports, and packing the agent

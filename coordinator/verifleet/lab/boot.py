@@ -1,10 +1,11 @@
 """Starting a guest, from cold or from a saved state, up to the point where it takes a login."""
 
+import secrets
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from verifleet.lab import access, cache, disks, initramfs, programs, qemu, workdirs
 from verifleet.lab.access import Guest
@@ -42,6 +43,8 @@ class Parts:
 class Started:
     guest: Guest
     machine: qemu.Machine
+    direct_port: int
+    password: str = field(default_factory=secrets.token_hex, repr=False)
 
     def command(self, script: str, failure: str, watch: Watch, user: str = "root") -> None:
         """Run shell commands in the guest; if they fail, the guest is of no use."""
@@ -93,7 +96,8 @@ def _start(
         *extra,
     ]
     with qemu.start(workdir, arguments, tied=tied) as machine:
-        yield Started(access.admit(parts.spec, machine, machine.ssh_port(watch), parts.image), machine)
+        ssh, direct = machine.forwarded_ports(watch)
+        yield Started(access.admit(parts.spec, machine, ssh, parts.image), machine, direct)
 
 
 def _await_sshd(machine: qemu.Machine, spec: GuestSpec, watch: Watch) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from verifleet.lab import boot, cache, saved, slots
 from verifleet.lab.access import Guest
@@ -31,7 +32,11 @@ def running(spec: GuestSpec, watch: Watch | None = None, *, idle: bool = False) 
 
 
 @contextmanager
-def started(spec: GuestSpec, watch: Watch, *, idle: bool, tied: bool = True) -> Iterator[boot.Started]:
+def started(
+    spec: GuestSpec, watch: Watch, *, idle: bool, tied: bool = True, code: str = ""
+) -> Iterator[boot.Started]:
+    """For `code`, see `saved.wake`."""
+    woken = partial(_woken, watch=watch, idle=idle, tied=tied, code=code)
     with ExitStack() as stack:
         with cache.in_use(watch):
             parts = saved.gather(spec, watch)
@@ -43,15 +48,13 @@ def started(spec: GuestSpec, watch: Watch, *, idle: bool, tied: bool = True) -> 
                 parts = saved.gather(spec, watch)
                 entry = saved.ensure(parts, watch)
             try:
-                up = stack.enter_context(_woken(parts, entry, watch, idle=idle, tied=tied))
+                up = stack.enter_context(woken(parts, entry))
             except GuestLost:
                 # It ran when it was saved, so suspect the cache, once.
                 cache.discard(entry)
                 _discard_rotten(parts)
                 parts = saved.gather(spec, watch)
-                up = stack.enter_context(
-                    _woken(parts, saved.ensure(parts, watch), watch, idle=idle, tied=tied)
-                )
+                up = stack.enter_context(woken(parts, saved.ensure(parts, watch)))
         yield up
 
 
@@ -64,13 +67,13 @@ def _discard_rotten(parts: boot.Parts) -> bool:
 
 @contextmanager
 def _woken(
-    parts: boot.Parts, entry: cache.Entry, watch: Watch, *, idle: bool, tied: bool
+    parts: boot.Parts, entry: cache.Entry, watch: Watch, *, idle: bool, tied: bool, code: str
 ) -> Iterator[boot.Started]:
     with ExitStack() as slot:
         slot.enter_context(slots.slot(watch, slots.weight(parts.spec)))
         watch.say("restoring the guest")
         with boot.restored(parts, entry, watch, tied=tied) as up:
-            saved.wake(up, watch)
+            saved.wake(up, watch, code)
             if idle:
                 slots.mark_idle(up.guest.folder, parts.spec)
                 slot.close()

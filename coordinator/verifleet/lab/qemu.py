@@ -15,7 +15,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifleet.lab import programs
+from verifleet.lab import programs, standby
 from verifleet.lab.architectures import ARCHITECTURES, Architecture
 from verifleet.lab.watch import GuestLost, Watch
 from verifleet.lab.workdirs import Workdir
@@ -23,6 +23,7 @@ from verifleet_agent.contract.facts import SPARE_SERIAL
 
 DISK = "disk.qcow2"
 _CONSOLE = "console.log"
+_FORWARDED = (22, standby.PORT)
 _MAX_CONSOLE_BYTES = 16 << 20
 # A death signal cannot be taken back from outside. This dies with us too, unless it is sent a line first.
 _LIFELINE = 'exec 3<&0; (read -r kept <&3 || kill -9 0) & exec "$@"'
@@ -85,10 +86,11 @@ class Hardware:
         return arguments
 
     def ports(self) -> list[str]:
-        """A second serial line, and a network on which only the forwarded port exists."""
+        """A second serial line, and a network on which only the forwarded ports exist."""
+        # Port 0 lets the kernel choose, so there is no race for a free one.
+        forwards = "".join(f",hostfwd=tcp:127.0.0.1:0-:{port}" for port in _FORWARDED)
         return [
-            # Port 0 lets the kernel choose, so there is no race for a free one.
-            *("-netdev", "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:0-:22"),
+            *("-netdev", f"user,id=net,restrict=on,ipv6=off{forwards}"),
             *("-device", "virtio-net-pci,netdev=net,romfile="),
             *("-chardev", "socket,id=wake,path=wake,server=on,wait=off"),
             *("-device", f"{self.architecture.wake_device},chardev=wake"),
@@ -175,10 +177,13 @@ class Machine:
             self.stop()
             raise self.lost("QEMU stopped") from error
 
-    def ssh_port(self, watch: Watch) -> int:
-        if found := re.search(r"HOST_FORWARD\].*127\.0\.0\.1 +(\d+)", self.monitor("info usernet", watch)):
-            return int(found[1])
-        raise self.lost("QEMU forwarded no port")
+    def forwarded_ports(self, watch: Watch) -> list[int]:
+        """This machine's ends of the one for SSH, and of the direct one."""
+        table = self.monitor("info usernet", watch)
+        found = {its: ours for ours, its in re.findall(r"FORWARD\].*127\.0\.0\.1 +(\d+) +\S+ +(\d+)", table)}
+        if len(found) != len(_FORWARDED):
+            raise self.lost("QEMU forwarded no port")
+        return [int(found[str(port)]) for port in _FORWARDED]
 
     def converse(self, line: str, patience: float, watch: Watch) -> str | None:
         """Send a line to the guest's second serial port, and read one back if it comes."""

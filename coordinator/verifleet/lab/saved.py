@@ -4,6 +4,9 @@ Swap and the login are chosen after a restore, so hosts that differ only in thos
 """
 
 import dataclasses
+import json
+import secrets
+import shlex
 import time
 from pathlib import Path
 
@@ -16,12 +19,7 @@ from verifleet.lab.watch import Watch
 
 _SWAP_FILE = "/swapfile"
 
-# A saved guest waits for one line on a serial port, which costs a fraction of an SSH login.
-_AWAIT_WAKING = """exec <"$1" >"$1"
-stty -echo
-systemd-notify --ready
-read -r line
-echo $(sh -c "$line" 2>&1)"""
+_STANDBY = Path(__file__).with_name("standby.py").read_text()
 _MODULES = (
     "argparse, base64, contextlib, ctypes, dataclasses, enum, fcntl, glob, hashlib, json, mmap, pathlib, "
     "platform, queue, runpy, select, selectors, shlex, shutil, signal, socket, subprocess, tempfile, "
@@ -38,9 +36,8 @@ python3 -c 'import {_MODULES}'
 systemd-run --scope --quiet -p Delegate=yes busctl --version >/dev/null
 loginctl terminate-user user || true
 systemctl stop user@1000.service user-runtime-dir@1000.service
-echo '{_AWAIT_WAKING}' > /run/lab-wake
-systemd-run --quiet --collect --unit=lab-wake -p Type=notify -p NotifyAccess=all sh /run/lab-wake "$port"
 sync
+exec python3 -I -S -c {shlex.quote(_STANDBY)} "$port"
 """
 _CONTAINER_FLAGS = {
     "unprivileged": "",
@@ -138,11 +135,19 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
     )
 
 
-def wake(started: boot.Started, watch: Watch) -> None:
-    """Finish a restored guest: its clock resumed where it was saved, and its swap is off."""
-    steps = [f"date -s @{time.time():.3f} >/dev/null"]
-    if (spec := started.guest.spec).swap:
-        steps.append(f"swapon {_SWAP_FILE}")
-    answer = started.machine.converse(" && ".join([*steps, "echo awake"]), boot.patience(spec), watch)
+def wake(started: boot.Started, watch: Watch, code: str = "") -> None:
+    """Finish a restored guest: its clock resumed where it was saved, and its swap is off.
+
+    With Python `code`, the first caller of its direct port who knows the password talks to that.
+    """
+    spec = started.guest.spec
+    order = {
+        "time": time.time(),
+        "seed": secrets.token_hex(32),
+        "swap": _SWAP_FILE if spec.swap else None,
+        "code": code,
+        "password": started.password,
+    }
+    answer = started.machine.converse(json.dumps(order), boot.patience(spec), watch)
     if answer != "awake":
         raise started.machine.lost(f"The restored guest did not wake up ({answer or 'no answer'})")

@@ -15,7 +15,7 @@ from verifleet.catalogue import agent_source
 from verifleet.errors import Unreachable, VerifleetError
 from verifleet.hosts.host import Host
 from verifleet.runs.transfer import Transfer
-from verifleet.transports.link import Link
+from verifleet.transports.link import FIRST_CODE, Link
 from verifleet_agent import boot
 from verifleet_agent.contract.messages import MARK, Batch, Hello, Outcome, ProbeRequest, Want
 from verifleet_agent.contract.verdicts import Cause, Obstacle
@@ -24,17 +24,12 @@ MAX_MESSAGE_BYTES = 8 << 20
 PYTHONS = ("python3", *(f"python3.{n}" for n in range(15, 7, -1)), "/usr/libexec/platform-python", "python")
 
 _POLL_SECONDS = 0.25
-# Both are one line without backslashes or `!`, so that any login shell passes them on unchanged.
+# Like FIRST_CODE, one line without backslashes or `!`, so that any login shell passes it on unchanged.
 # 97 is a Python that is too old, 2 is Python 2 refusing -I, and 126 and 127 are broken shims.
 _FIND_PYTHON = (
     'code=$1; shift; for p in "$@"; do command -v "$p" >/dev/null 2>&1 || continue; "$p" -I -S -c "$code"; '
     's=$?; case $s in 2|97) old="$old $("$p" -V 2>&1)";; 126|127) ;; *) exit $s;; esac; done; '
     'echo "verifleet found no python:$old" >&2; exit 127'
-)
-_FIRST_CODE = (
-    "import sys; sys.version_info >= (3, 8) or sys.exit(97); "
-    'print(chr(30) + \'{"boot":"ready"}\', flush=True); '
-    "read = sys.stdin.buffer; exec(read.read(int(read.readline() or 0)))"
 )
 _SUDO_PASSWORD = r"sudo.*: .*((password|terminal|authentication) is required|no tty)|\[sudo\] password"
 
@@ -68,7 +63,7 @@ def open_agent(host: Host, stop: Event) -> Iterator["Agent"]:
         "-c",
         _FIND_PYTHON,
         "sh",
-        _FIRST_CODE,
+        FIRST_CODE,
         *([host.python] if host.python else PYTHONS),
     ]
     with transports.connect(host, command, stop) as link:

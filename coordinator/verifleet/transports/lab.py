@@ -1,6 +1,7 @@
-"""A lab guest: started for one connection, reached over SSH, and thrown away afterwards."""
+"""A lab guest: started for one connection, and thrown away afterwards."""
 
 import shlex
+import socket
 import sys
 import threading
 import time
@@ -14,7 +15,7 @@ from verifleet.lab.access import Guest
 from verifleet.lab.boot import Started
 from verifleet.lab.watch import GuestLost, LabError, Watch, on_terminal
 from verifleet.results.text import plain
-from verifleet.transports.link import Death, Link
+from verifleet.transports.link import FIRST_CODE, Death, Link
 from verifleet_agent.contract.faults import fault_in
 
 # A guest that died is noticed at once, so these are only for one that is frozen, or slowed by other work.
@@ -23,25 +24,46 @@ _CONNECT_SECONDS = 120.0
 _DYING_SECONDS = 2.0
 
 
+class _SocketLink(Link):
+    def __init__(self, wire: socket.socket) -> None:
+        self._wire = wire
+
+    def send(self, data: bytes) -> None:
+        self._wire.settimeout(self.patience)
+        try:
+            self._wire.sendall(data)
+        except OSError as error:
+            raise Unreachable(f"the connection was lost: {error}") from None
+
+    def receive(self, timeout: float) -> bytes | None:
+        self._wire.settimeout(timeout)
+        try:
+            return self._wire.recv(1 << 16)
+        except TimeoutError:
+            return None
+        except OSError:
+            return b""
+
+
 class LabLink(Link):
     patience = _PATIENCE
     replaceable = True
 
-    def __init__(self, guest: Guest, ssh: Link) -> None:
-        self._guest, self._ssh = guest, ssh
+    def __init__(self, guest: Guest, wire: Link) -> None:
+        self._guest, self._wire = guest, wire
         self._console_start = 0
-        ssh.patience = self.patience
+        wire.patience = self.patience
 
     def send(self, data: bytes) -> None:
         self._console_start = self._guest.console_bytes()  # what came before is not this job's doing
-        self._ssh.send(data)
+        self._wire.send(data)
 
     def receive(self, timeout: float) -> bytes | None:
-        return self._ssh.receive(timeout)
+        return self._wire.receive(timeout)
 
     @property
     def complaints(self) -> str:
-        return self._ssh.complaints
+        return self._wire.complaints
 
     def post_mortem(self) -> Death:
         """There always is one: even a guest that still runs is about to go, and its journal with it."""
@@ -62,17 +84,27 @@ class LabLink(Link):
 @contextmanager
 def connect(host: Host, command: Sequence[str], stop: threading.Event) -> Iterator[Link]:
     assert host.guest
+    is_direct = host.guest.login == "root" and not (host.guest.container or host.via or host.python)
+    timeout = max(host.connect_timeout, _CONNECT_SECONDS)
 
     with ExitStack() as stack:
         try:
             watch = Watch(stop, on_terminal(host.name))
-            up = stack.enter_context(guests.started(host.guest, watch, idle=False, tied=not host.keep_failed))
+            up = stack.enter_context(
+                guests.started(
+                    host.guest,
+                    watch,
+                    idle=False,
+                    tied=not host.keep_failed,
+                    code=FIRST_CODE if is_direct else "",
+                )
+            )
         except GuestLost as lost:
             raise Unreachable(
                 f"{lost.cause}. The end of its console:\n{_last_words(lost.console)}",
                 f"Check its kernel and cmdline. `verifleet lab build {host.name}` shows more of the console.",
             ) from None
-        link = stack.enter_context(attach(up.guest, command, max(host.connect_timeout, _CONNECT_SECONDS)))
+        link = stack.enter_context(_direct(up) if is_direct else _over_ssh(up.guest, command, timeout))
         try:
             yield link
         finally:
@@ -91,7 +123,18 @@ def _keep(name: str, up: Started) -> None:
 
 
 @contextmanager
-def attach(guest: Guest, command: Sequence[str], timeout: float = _CONNECT_SECONDS) -> Iterator[Link]:
+def _direct(up: Started) -> Iterator[Link]:
+    """To the Python that was saved with the guest."""
+    with socket.socket() as wire:
+        wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        wire.connect_ex((up.guest.address, up.direct_port))  # if that fails, so does the first send
+        link = LabLink(up.guest, _SocketLink(wire))
+        link.send(up.password.encode())
+        yield link
+
+
+@contextmanager
+def _over_ssh(guest: Guest, command: Sequence[str], timeout: float) -> Iterator[Link]:
     """Starts `command` where a running guest's verifiers run."""
     from verifleet.transports import ssh, ssh_route
 

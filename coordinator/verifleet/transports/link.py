@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 SILENCE_SECONDS = 10.0
 _KEPT_BYTES = 4096
+# What the command gives to the host's Python, which is then sent the rest.
+FIRST_CODE = (
+    "import sys; sys.version_info >= (3, 8) or sys.exit(97); "
+    'print(chr(30) + \'{"boot":"ready"}\', flush=True); '
+    "read = sys.stdin.buffer; exec(read.read(int(read.readline() or 0)))"
+)
 
 
 @dataclass(frozen=True)
