@@ -5,6 +5,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -47,12 +48,26 @@ class TestOneGuest:
             with pytest.raises(BlockingIOError):
                 server.accept()
 
-    def test_its_port_is_on_loopback_alone(self, guest):
-        with open(f"/proc/{guest.pid}/net/tcp") as table:
-            listening = [row.split()[1] for row in table if row.split()[3] == "0A"]
-        assert [place for place in listening if place.endswith(f":{guest.port:04X}")] == [
-            f"0100007F:{guest.port:04X}"
-        ]
+    def test_its_ports_are_on_loopback_alone(self, guest):
+        own = {os.readlink(fd) for fd in Path(f"/proc/{guest.pid}/fd").iterdir()}
+        rows = [row.split() for row in Path(f"/proc/{guest.pid}/net/tcp").read_text().splitlines()]
+        listening = [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
+        assert [place.partition(":")[0] for place in listening] == ["0100007F"] * 2
+
+
+def test_the_waiting_python_serves_only_its_owner_and_draws_numbers_of_its_own():
+    def answer(up, password):
+        with socket.create_connection((up.guest.address, up.direct_port), timeout=60) as wire:
+            wire.sendall(password.encode())
+            return wire.recv(100)
+
+    drawn = set()
+    for _ in range(2):
+        code = "import os; os.write(1, os.urandom(16).hex().encode())"
+        with guests.started(GuestSpec(), Watch(), idle=False, code=code) as up:
+            assert answer(up, "0" * len(up.password)) == b""
+            drawn.add(answer(up, up.password))
+    assert [len(each) for each in drawn] == [32, 32]
 
 
 def test_each_guest_starts_clean_offline_and_leaves_nothing(own_cache):

@@ -1,0 +1,80 @@
+"""An earlier release's catalogue on its nightly hosts, run by that release and by this checkout in turn.
+
+    python benchmarks/against_release.py COMMIT [--rounds N] [--cache DIR]
+
+Both get the release's examples/nightly.toml and its verifiers, a new database, and guests that are saved
+already. The release has a lab cache of its own: name one with --cache to spare building it each time.
+It exits 1 if a cell is ERROR or UNREACHABLE, since the times would then not compare.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    tree: Path
+    hosts: Path
+    env: dict[str, str]
+
+    def verifleet(self, *arguments: str) -> str:
+        packages = os.pathsep.join(str(self.tree / part) for part in ("agent", "coordinator", "migrations"))
+        with tempfile.TemporaryDirectory() as folder:
+            own = {"PYTHONPATH": packages, "VERIFLEET_DB": f"sqlite:///{folder}/verifleet.db", **self.env}
+            command = [sys.executable, "-m", "verifleet", "--config", str(self.hosts), *arguments]
+            return subprocess.run(command, env=os.environ | own, stdout=subprocess.PIPE, text=True).stdout
+
+    def timed(self, verifiers: list[str]) -> float:
+        began, used = time.monotonic(), sum(os.times()[2:4])
+        cells = json.loads(self.verifleet("run", *verifiers, "--json"))["cells"]
+        wall, cpu = time.monotonic() - began, sum(os.times()[2:4]) - used
+        verdicts = Counter(cell["verdict"] for cell in cells)
+        print(
+            f"{self.name:10} {wall:4.0f} s, {cpu:4.0f} s of CPU: {dict(sorted(verdicts.items()))}", flush=True
+        )
+        for cell in cells:
+            if cell["verdict"] in ("ERROR", "UNREACHABLE"):
+                sys.exit(f"{cell['verifier']} on {cell['host']} is {cell['verdict']}: {cell['reason']}")
+        return wall
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("commit")
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--cache", type=Path, metavar="DIR")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        tree = Path(folder)
+        archive = subprocess.check_output(["git", "-C", ROOT, "archive", options.commit])
+        subprocess.run(["tar", "-x", "-C", tree], input=archive, check=True)
+        hosts, cache = tree / "examples/nightly.toml", (options.cache or tree / "cache").absolute()
+        release = Side(options.commit, tree, hosts, {"VERIFLEET_LAB_CACHE": str(cache)})
+        ours = Side("this one", ROOT, hosts, {})
+        verifiers = [each["name"] for each in json.loads(release.verifleet("list", "--json"))["verifiers"]]
+        for side in (release, ours):
+            side.verifleet("lab", "build")
+        ratios = []
+        for number in range(options.rounds):
+            order = (ours, release) if number % 2 else (release, ours)  # so that a drift favours neither
+            times = {side.name: side.timed(verifiers) for side in order}
+            ratios.append(times[ours.name] / times[release.name])
+        print(
+            f"{statistics.median(ratios):.2f} times the release's time ({', '.join(f'{r:.2f}' for r in ratios)})"
+        )
+
+
+if __name__ == "__main__":
+    main()
