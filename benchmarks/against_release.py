@@ -71,9 +71,8 @@ def main() -> None:
             order = (ours, release) if number % 2 else (release, ours)  # so that a drift favours neither
             times = {side.name: side.timed(verifiers) for side in order}
             ratios.append(times[ours.name] / times[release.name])
-        print(
-            f"{statistics.median(ratios):.2f} times the release's time ({', '.join(f'{r:.2f}' for r in ratios)})"
-        )
+        each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+        print(f"{statistics.median(ratios):.2f} times the release's time ({each})")
 
 
 if __name__ == "__main__":

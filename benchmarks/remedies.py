@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,7 +77,7 @@ def verifleet(path: Path, *arguments: str) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
 
 
-def table(name: str, keys: dict[str, object]) -> str:
+def table(name: str, keys: Mapping[str, object]) -> str:
     return f"[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
 
 
