@@ -6,7 +6,7 @@ import mmap
 import os
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, NoReturn
 
 from verifleet_agent.kit.endings import Blocked, Inconclusive
@@ -27,8 +27,19 @@ _held = ExitStack()
 
 def touch(size: int) -> None:
     """Writes to that much anonymous memory, and holds it. Not zeros, which swap would pass over."""
+    _write_to(_held.enter_context(mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)))
+
+
+def touch_small_pages(size: int) -> None:
+    """Like `touch`, but usage grows page by page, and not in the steps of transparent huge pages."""
     memory = _held.enter_context(mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE))
-    memory[::PAGE] = b"\1" * -(-size // PAGE)
+    with suppress(OSError):  # a kernel without them
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+    _write_to(memory)
+
+
+def _write_to(memory: mmap.mmap) -> None:
+    memory[::PAGE] = b"\1" * -(-len(memory) // PAGE)
 
 
 def fill_tmpfs(size: int) -> None:

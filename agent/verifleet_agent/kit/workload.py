@@ -13,7 +13,7 @@ from typing import Any, Callable, NoReturn, TypeVar
 
 from verifleet_agent.kit.endings import Inconclusive
 from verifleet_agent.kit.loads import PAGE
-from verifleet_agent.system import cgroupfs
+from verifleet_agent.system import cgroupfs, processes
 
 T = TypeVar("T")
 
@@ -95,6 +95,15 @@ class Worker:
     def cpu_seconds(self) -> float:
         """From its own clock, which owes nothing to cgroups."""
         return time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid(3) spells it
+
+    def is_held(self) -> bool:
+        """Whether the kernel keeps it waiting, as a throttle does, at most of 20 looks in a row."""
+        waits = 0
+        for _ in range(20):
+            time.sleep(0.005)
+            found = processes.read_stat(self.pid)
+            waits += found is not None and found.state == "D"
+        return waits > 10
 
     def stop(self) -> None:
         """Ends it and whatever it forked, and waits until they are gone."""

@@ -30,7 +30,8 @@ ARCHITECTURES = {
         qemu_package="qemu-system-x86",
         board="pc",
         # Under emulation a plain CPU is the quick one; rdrand spares old kernels a wait for entropy.
-        emulated_cpu="qemu64,+rdrand",
+        # On this early model Linux clears and copies pages without `rep`, which is slow to emulate.
+        emulated_cpu="qemu64,+rdrand,family=15,model=4,stepping=1",
         console="ttyS0",
         wake_device="isa-serial",
         wake_port="ttyS1",

@@ -5,7 +5,7 @@ import time
 
 from verifleet_agent.kit import Cgroup, Trial, loads, steady_window
 
-PERIOD, QUOTA = 50_000, 10_000
+PERIOD, QUOTA = 20_000, 4_000
 
 
 def spin(trial: Trial, *cgroups: Cgroup) -> "list[float]":
@@ -13,10 +13,10 @@ def spin(trial: Trial, *cgroups: Cgroup) -> "list[float]":
     workers = [trial.spawn(cgroup) for cgroup in cgroups]
     for worker in workers:
         worker.call(os.getpid)
-    began, before = time.monotonic(), [worker.cpu_seconds for worker in workers]
     for worker in workers:
         worker.start(loads.spin)
-    steady_window(0.8, since=began)
+    began, before = time.monotonic(), [worker.cpu_seconds for worker in workers]
+    steady_window(0.4, since=began)
     used = [worker.cpu_seconds - start for worker, start in zip(workers, before)]
     window = trial.record("window", round(time.monotonic() - began, 3), "s")
     trial.require(min(used) > 0 and all(worker.busy for worker in workers), "a process did not spin")

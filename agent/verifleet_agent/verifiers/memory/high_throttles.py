@@ -9,16 +9,17 @@ from verifleet_agent.kit import LIGHT_LOAD, SLACK, Trial, eventually, loads, ver
     source="Documentation/admin-guide/cgroup-v2.rst, memory.high",
 )
 def verify(trial: Trial) -> None:
-    load = trial.load(LIGHT_LOAD)
     leaf, setting = trial.scratch.forbid_swap(), "memory.max" if trial.control else "memory.high"
-    leaf.write(setting, trial.record("threshold", load // 4, "bytes"))
     worker = trial.spawn(leaf)
+    worker.call(loads.touch, trial.load(LIGHT_LOAD))
+    threshold = trial.record("threshold", leaf.number("memory.current"), "bytes")
+    leaf.write(setting, threshold)
 
-    worker.start(loads.touch, load)
-    eventually(lambda: leaf.number("memory.events", "high") or not worker.busy)
-    trial.expect_equal("held_back", not eventually(lambda: not worker.busy, 0.4), True)
-    trial.expect_range("usage_while_held", leaf.number("memory.current"), "bytes", most=load - SLACK)
+    worker.start(loads.touch_small_pages, 2 * SLACK)
+    eventually(lambda: not worker.busy or worker.is_held())
+    trial.expect_equal("held_back", worker.busy, True)
+    trial.expect_range("usage_while_held", leaf.number("memory.current"), "bytes", most=threshold + SLACK)
+
     leaf.write(setting, "max")
-
     trial.expect_equal("worker", worker.outcome(), "survived")
     trial.expect_range("high_events", leaf.number("memory.events", "high"), least=1)
