@@ -52,12 +52,7 @@ def build(kernel: KernelSpec, watch: Watch, tree: Path) -> None:
     name = f"Linux at {revision[:12]}"
 
     def make(*words: str) -> None:
-        variables = [
-            f"O={output}",
-            f"ARCH={arch.make_arch}",
-            f"CROSS_COMPILE={cross}",
-            f"CC=ccache {cross}gcc",
-        ]
+        variables = [f"O={output}", f"ARCH={arch.make_arch}", f"CROSS_COMPILE={cross}"]
         argv = ["make", "-C", str(home / "source"), *variables, f"LOCALVERSION=-g{revision[:12]}", *words]
         if programs.attempt(argv, watch, env=_environment(), output=log, errors_too=True).returncode:
             raise LabError(f"{name} does not build: {_first_error(log)}", f"The whole log is {log}.")
@@ -84,7 +79,8 @@ def build(kernel: KernelSpec, watch: Watch, tree: Path) -> None:
             make("olddefconfig")
         chosen = parse_config((output / ".config").read_text())
         _require_effect(additions, chosen, name)
-        make(f"-j{jobs}", arch.image_name, *(["modules"] if "MODULES" in chosen else []))
+        targets = [arch.image_name, *(["modules"] if "MODULES" in chosen else [])]
+        make(f"-j{jobs}", f"CC=ccache {cross}gcc", *targets)
         unpacking.unpack(output, tree, watch)
         log.unlink()
 
@@ -117,6 +113,7 @@ def _environment() -> dict[str, str]:
         "PATH": os.environ.get("PATH", os.defpath),
         "CCACHE_DIR": str(cache.folder("ccache")),
         "CCACHE_DEPEND": "1",  # or each miss would run the preprocessor twice
+        "CCACHE_SLOPPINESS": "time_macros",  # the kernel forbids them, so no header need be searched for one
         "GIT_CEILING_DIRECTORIES": str(cache.root()),
         # The same commit then gives the same bytes.
         "KBUILD_BUILD_TIMESTAMP": "Thu Jan  1 00:00:00 UTC 1970",
