@@ -15,10 +15,11 @@ Facts = Mapping[str, Value]
 
 # The cgroup2 tree itself, which works without any controller, is probed as if it were one.
 CORE = "core"
-# Stored probes may lack these two, so their facts can be unknown where the others' are null.
-LATER_CONTROLLERS = ("hugetlb", "misc")
-V2_CONTROLLERS = ("memory", "cpu", "pids", "io", "cpuset", *LATER_CONTROLLERS)
-CONTROLLERS = (*V2_CONTROLLERS, "freezer", CORE)
+V2_CONTROLLERS = ("memory", "cpu", "pids", "io", "cpuset", "hugetlb", "misc")
+ONLY_ON_V1 = ("freezer", "devices")
+CONTROLLERS = (*V2_CONTROLLERS, *ONLY_ON_V1, CORE)
+# Stored probes may lack these, so their facts can be unknown where the others' are null.
+LATER_CONTROLLERS = ("hugetlb", "misc", "devices")
 
 # Sources of scratch cgroups, in the order in which they are tried.
 SOURCES = ("cgroup_parent", "systemd", "disposable")
@@ -108,6 +109,22 @@ INTERFACES = {
     **_files("cpu", "v1", {None: "cpu.shares cpu.cfs_quota_us cpuacct.usage"}),
     **_files("freezer", "v1", {None: "freezer.state"}),
 }  # fmt: skip
+# These are probed only when a condition names them.
+RARER_INTERFACES = {
+    **_files(CORE, "v2", {"6.18": "cgroup.stat.local"}),
+    **_files("memory", "v2", {"5.10": "memory.numa_stat"}),
+    **_files("cpu", "v2", {
+        "4.15": "cpu.weight.nice",
+        "5.4": "cpu.uclamp.min cpu.uclamp.max",
+        "6.6": "cpu.stat.local",
+    }),
+    **_files("io", "v2", {"4.19": "io.latency", "5.4": "io.cost.qos io.cost.model", "5.14": "io.prio.class"}),
+    **_files("cpuset", "v2", {
+        "6.7": "cpuset.cpus.exclusive cpuset.cpus.exclusive.effective",
+        "6.8": "cpuset.cpus.isolated",
+    }),
+    **_files("io", "v1", {None: "blkio.throttle.read_bps_device"}),
+}  # fmt: skip
 
 _PER_CONTROLLER = {
     "hierarchy": Fact(Kind.TEXT, ("v1", "v2")),
@@ -145,6 +162,7 @@ FACTS = {
     "systemd.version": Fact(Kind.VERSION, may_be_unknown=True),
     "subids": Fact(Kind.FLAG, may_be_unknown=True),
     "scratch": Fact(Kind.FLAG),
+    "disposable": Fact(Kind.FLAG, may_be_unknown=True),
     "python.version": Fact(Kind.VERSION),
     "probe.unreadable": Fact(Kind.LIST, volatile=True),
     "probe.unknown": Fact(Kind.LIST, volatile=True, may_be_unknown=True),
@@ -194,4 +212,4 @@ def interface(name: str) -> Interface:
     """Of a file that is not in the table, only its name tells anything."""
     is_v1 = name in ("cgroup.clone_children", "cgroup.event_control")
     controller = None if is_v1 else _FILE_PREFIXES.get(name.partition(".")[0])
-    return INTERFACES.get(name) or Interface(controller, None, None)
+    return INTERFACES.get(name) or RARER_INTERFACES.get(name) or Interface(controller, None, None)

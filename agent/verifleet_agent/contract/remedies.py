@@ -7,6 +7,7 @@ from verifleet_agent.contract.facts import (
     CONFIG,
     CORE,
     INTERFACES,
+    ONLY_ON_V1,
     PEAK_RESET,
     SYSCTL,
     Facts,
@@ -24,6 +25,7 @@ _CONFIG = {
     "hugetlb": "CONFIG_CGROUP_HUGETLB",
     "misc": "CONFIG_CGROUP_MISC (5.13 or later)",
     "freezer": "CONFIG_CGROUP_FREEZER",
+    "devices": "CONFIG_CGROUP_DEVICE",
     CORE: "CONFIG_CGROUPS (4.5 or later)",
 }
 # From these releases on, a controller's v1 code is an option that is off by default.
@@ -44,7 +46,7 @@ def controller_obstacle(cause: Cause, controller: str, facts: Facts, wanted: str
     it = "the cgroup2 tree" if controller == CORE else f"the {controller} controller"
     option = v1_option(controller, facts)
     to_v1 = boot_in("hybrid", facts) + (f" on a kernel built with {option}=y" if option else "")
-    mount = to_v1 if wanted == "v1" or controller == "freezer" else _BOOT_V2
+    mount = to_v1 if wanted == "v1" or controller in ONLY_ON_V1 else _BOOT_V2
     if facts.get("container"):
         mount = f"Mount /sys/fs/cgroup in the container. If its host lacks it too: {mount}"
     reason, remedy = {
@@ -146,7 +148,7 @@ def missing_interface(name: str, facts: Facts) -> Obstacle:
         remedy = f"Boot with {flag} on a kernel built with swap accounting"
     elif name.endswith(".pressure"):
         remedy = _build_with("CONFIG_IRQ_TIME_ACCOUNTING" if facts.get("has.cpu.pressure") else "CONFIG_PSI")
-    elif name in INTERFACES:
+    elif interface(name).hierarchy:
         remedy = f"Boot a kernel built with the option that provides {name}"
     else:
         import difflib
@@ -183,6 +185,8 @@ def setting_for(need: Term, facts: Facts) -> str | None:
     value = facts.get(need.fact)
     if need.fact == "io.device" and need.operator == "":
         return "Name a disk that may be overwritten as the host's io_device, and set disposable = true"
+    if need.fact == "disposable" and need.operator == "":
+        return "Set disposable = true if nothing else on the host matters"
     if need.fact.startswith(CONFIG) and need.fact not in facts:
         return f"Put the kernel's configuration at /boot/config-{facts.get('kernel.release') or 'RELEASE'}"
     if value is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verifleet_agent.contract.conditions import version_parts
-from verifleet_agent.contract.facts import CORE, PROGRAM, SOURCES
+from verifleet_agent.contract.facts import CORE, ONLY_ON_V1, PROGRAM, SOURCES
 from verifleet_agent.contract.messages import Settings
 from verifleet_agent.contract.verdicts import Cause
 from verifleet_agent.facts.collect import SYSTEMD_MARK
@@ -104,7 +104,7 @@ def _why_missing(snapshot: Snapshot, controller: str) -> Cause | None:
     gap = snapshot.gap(MOUNTINFO) or (snapshot.gap(unified.top, "cgroup.controllers") if unified else None)
     if gap:
         return Cause.NO_PRIVILEGE if gap is Gap.UNREADABLE else None
-    if unified is None or controller == "freezer":
+    if unified is None or controller in ONLY_ON_V1:
         return Cause.NOT_MOUNTED
     if (row and row[1] != "0") or names & set(snapshot.memberships):
         return Cause.HELD_BY_V1

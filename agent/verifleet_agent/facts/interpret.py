@@ -32,6 +32,7 @@ def interpret(snapshot: Snapshot, settings: Settings, asked: Sequence[str] = ())
         "container": _in_container(snapshot),
         "root": None if snapshot.uid is None else snapshot.uid == 0,
         "scratch": settings.scratch,
+        "disposable": settings.disposable,
         "probe.unreadable": sorted(path for path, text in snapshot.files.items() if text is Gap.UNREADABLE),
         **dict(_where_known(snapshot)),
         **dict(_settings(snapshot, (*USUAL, *asked))),

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Callable, Mapping
 
 from verifleet_agent.contract import placeholders
+from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import Job, Program
 from verifleet_agent.contract.placeholders import SCRATCH, SUBJECT
 from verifleet_agent.jobs.supervisor import Child, Supervisor
@@ -28,7 +29,12 @@ def missing_program(program: Program, values: Mapping[str, str], folder: str | N
 
 
 def start(
-    supervisor: Supervisor, job: Job, folder: str, lease: Lease | None, values: Mapping[str, str]
+    supervisor: Supervisor,
+    job: Job,
+    folder: str,
+    lease: Lease | None,
+    values: Mapping[str, str],
+    facts: Facts,
 ) -> Child:
     program = job.program
     scratch = lease.scratch if lease else None
@@ -40,7 +46,7 @@ def start(
     if program.uses_kit:
         from verifleet_agent.kit import entry  # imported once here, not in every fork
 
-        body = partial(entry.run, job, env, scratch)
+        body = partial(entry.run, job, env, scratch, facts)
     else:
         argv = [sys.executable] if program.agents_python else [fill(word) for word in program.command]
         if program.command:

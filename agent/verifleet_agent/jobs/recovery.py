@@ -12,7 +12,7 @@ from verifleet_agent.contract.messages import Ending, KernelReport, Outcome
 from verifleet_agent.jobs.journal import JobRecord, Journal, Ledger
 from verifleet_agent.jobs.workspace import remove_folder
 from verifleet_agent.scratch.lease import PREFIX
-from verifleet_agent.system import cgroupfs, processes
+from verifleet_agent.system import cgroupfs, processes, undo
 from verifleet_agent.system.kernel_log import KernelWatch
 
 _DAY = 86400
@@ -76,11 +76,14 @@ def _kernel_since(entry: JobRecord) -> KernelReport | None:
 
 
 def _remove_remains(entry: JobRecord) -> list[str]:
-    """Returns a note for each cgroup that would not go."""
+    """Returns a note for each thing that would not go."""
     cgroups = [path for path in entry.cgroups if os.path.basename(path).startswith(PREFIX)]
     for cgroup in cgroups:
         cgroupfs.thaw(cgroup)
     if entry.process:  # first, while it can still lead to descendants that have left the cgroup
         processes.kill_tree(entry.process)
     stuck = [cgroup for cgroup in cgroups if not cgroupfs.destroy(cgroup)]
-    return [f"could not remove the cgroup {cgroup}" for cgroup in stuck]
+    return [
+        *(f"could not remove the cgroup {cgroup}" for cgroup in stuck),
+        *(undo.replay() if cgroups else ()),
+    ]

@@ -21,7 +21,7 @@ from verifleet_agent.jobs.supervisor import Supervisor
 from verifleet_agent.probe import programs
 from verifleet_agent.scratch.lease import Lease, Scratchpad, ScratchRefused, machine_lock
 from verifleet_agent.scratch.leftovers import TopWatch
-from verifleet_agent.system import cgroupfs, processes
+from verifleet_agent.system import cgroupfs, processes, undo
 from verifleet_agent.system.kernel_log import KernelWatch
 
 
@@ -122,6 +122,8 @@ class Runner:
             left = [os.path.relpath(path, lease.scratch) for path in cgroupfs.subtree(lease.scratch)[:-1]]
         finally:
             removed = cgroupfs.destroy(lease.directory)
+            not_undone = undo.replay()
+        outcome.notes.extend(not_undone)
         if not removed:
             outcome.notes.append(f"could not remove the cgroup {lease.directory}")
         elif outcome.ending is Ending.EXITED:
@@ -155,7 +157,7 @@ class Runner:
         ledger.note_start(job.attempt, workspace.folder, self._kernel.taint_before)
         try:
             with _inside(folder) if staged.folder else workspace.holding(job.program):
-                child = launch.start(self._supervisor, job, folder, lease, staged.values)
+                child = launch.start(self._supervisor, job, folder, lease, staged.values, self._facts)
                 identity = processes.identify(child.pid)
                 if identity:
                     with suppress(OSError):  # it runs by now, and its result matters more than this note

@@ -22,6 +22,13 @@ class Cgroup:
         os.mkdir(child.path)
         return child
 
+    def tree(self, *paths: str, enable: str | None = None) -> list[Cgroup]:
+        """Makes descendants such as "a" and "a/b", and passes a controller down to each."""
+        for path in paths:
+            parent, name = os.path.split(os.path.join(self.path, path))
+            (Cgroup(parent).enable(enable) if enable else Cgroup(parent)).child(name)
+        return [Cgroup(os.path.join(self.path, path)) for path in paths]
+
     def enable(self, controller: str) -> Cgroup:
         """Passes a controller on to this cgroup's children."""
         if self.has("cgroup.subtree_control"):
@@ -47,6 +54,24 @@ class Cgroup:
         self.write("memory.limit_in_bytes" if self.has("memory.limit_in_bytes") else "memory.max", size)
         return self
 
+    def squeeze(self, size: int) -> None:
+        """Reclaims until usage is down to `size`, or as near as the kernel gets. It kills nothing."""
+        self.write("memory.high", size)
+        self.write("memory.high", "max")
+
+    @property
+    def usage(self) -> int:
+        """Of memory, in bytes."""
+        return self.number("memory.current" if self.has("memory.current") else "memory.usage_in_bytes")
+
+    @property
+    def root(self) -> Cgroup:
+        """The top of its hierarchy, as far as that can be seen."""
+        return [self, *self.ancestors()][-1]
+
+    def mount_options(self) -> frozenset[str]:
+        return self._mount(_read_mounts()).options - {"rw", "ro", "seclabel"}
+
     def ancestors(self) -> Iterator[Cgroup]:
         """Those that can be seen, the nearest first."""
         above = Cgroup(os.path.dirname(self.path))
@@ -67,9 +92,14 @@ class Cgroup:
     def members(self) -> list[int]:
         return cgroupfs.members(self.path)
 
+    def threads(self) -> list[int]:
+        return sorted(
+            map(int, self.read("cgroup.threads" if self.has("cgroup.threads") else "tasks").split())
+        )
+
     def locate(self, pid: int, thread: int | None = None) -> str:
         """Where /proc puts a process in this hierarchy, as a path from here: "a/b", "." or "../c"."""
-        mount = max((m for m in _mounts() if mounts.is_within(self.path, m.point)), key=lambda m: m.point)
+        mount = self._mount(_first_mounts())
         listed = mounts.memberships(cgroupfs.read(f"/proc/{pid}/task/{thread or pid}", "cgroup"))
         key = "" if mount.hierarchy == "v2" else next(name for name in listed if name in mount.options)
         directory = mount.directory(listed[key])
@@ -91,11 +121,19 @@ class Cgroup:
             raise Blocked(f"{name} has no {key} on this kernel", "Boot a newer kernel")
         return int(table[key])
 
-    def stalled(self, resource: str) -> int:
-        """For how many microseconds some member has waited for "cpu", "memory" or "io"."""
+    def fields(self, name: str, key: str) -> dict[str, str]:
+        """The NAME=VALUE pairs after `key` in a file such as io.stat. Empty if no line starts with it."""
+        lines = (line.split() for line in self.read(name).split("\n"))
+        pairs = next((words[1:] for words in lines if words[:1] == [key]), [])
+        return {field: value for field, _, value in (pair.partition("=") for pair in pairs)}
+
+    def stalled(self, resource: str, kind: str = "some") -> int:
+        """For how many microseconds some member, or with "full" every one, has waited for a resource."""
         if attempt(self.read, f"{resource}.pressure") in ("ENOENT", "EOPNOTSUPP"):
             raise Blocked("pressure accounting is off", "Boot with psi=1 on a kernel built with CONFIG_PSI=y")
-        return int(self.read(f"{resource}.pressure").split("\n")[0].rpartition("total=")[2])
+        if not (line := self.fields(f"{resource}.pressure", kind)):
+            raise Blocked(f"{resource}.pressure has no {kind} line on this kernel", "Boot a newer kernel")
+        return int(line["total"])
 
     def write(self, name: str, value: object) -> None:
         cgroupfs.write(self.path, name, value)
@@ -109,7 +147,12 @@ class Cgroup:
     def inode(self) -> int:
         return os.stat(self.path).st_ino
 
+    def _mount(self, among: list[mounts.Mount]) -> mounts.Mount:
+        return max((m for m in among if mounts.is_within(self.path, m.point)), key=lambda m: m.point)
 
-@lru_cache(maxsize=None)
-def _mounts() -> list[mounts.Mount]:
+
+def _read_mounts() -> list[mounts.Mount]:
     return mounts.cgroup_mounts(cgroupfs.read("/proc/self", "mountinfo"))
+
+
+_first_mounts = lru_cache(maxsize=None)(_read_mounts)

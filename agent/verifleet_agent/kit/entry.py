@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 from types import ModuleType
 
+from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import Job
 from verifleet_agent.contract.verdicts import EXIT_CODES, Verdict
 from verifleet_agent.kit.declaration import Declaration
@@ -18,11 +19,11 @@ from verifleet_agent.kit.trial import Trial
 from verifleet_agent.system import cgroupfs, processes
 
 
-def run(job: Job, env: dict[str, str], scratch: str | None) -> int:
+def run(job: Job, env: dict[str, str], scratch: str | None, facts: Facts) -> int:
     """Called in a process of the verifier's own, whose working directory holds its files."""
     os.environ.update(env)
     _prepare_process()
-    trial = Trial(scratch, job.control)
+    trial = Trial(scratch, job.control, facts)
     remedy = ""
     try:
         module = _load(job.program.script or "") if job.program.script else _built_in(job)

@@ -39,6 +39,14 @@ def eventually(condition: Callable[[], object], seconds: float = 20) -> bool:
         time.sleep(0.01)
 
 
+def best_of(measure: Callable[[], float], enough: float) -> float:
+    """For a figure that a busy host can only lower: the first that is enough, or the highest of five."""
+    figures = [measure()]
+    while figures[-1] < enough and len(figures) < 5:
+        figures.append(measure())
+    return max(figures)
+
+
 def steady_window(seconds: float, *, since: float) -> None:
     """Waits until that long after `since`, a monotonic time, and until no stall is over a 16th of the wait.
 

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import json
+import time
 from contextlib import ExitStack
-from typing import TypeVar, Union
+from functools import cached_property
+from typing import Callable, TypeVar, Union
 
+from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import FAILURE
 from verifleet_agent.kit.cgroup import Cgroup
 from verifleet_agent.kit.endings import Blocked, Inconclusive
+from verifleet_agent.kit.host import Host
+from verifleet_agent.kit.notices import LATEST_NOTICE, Listener
+from verifleet_agent.kit.observing import eventually
 from verifleet_agent.kit.workload import Worker
 from verifleet_agent.system import cgroupfs
 
@@ -19,8 +25,9 @@ _ROOM_FOR_LOADS = 4
 
 
 class Trial:
-    def __init__(self, scratch: str | None, control: bool) -> None:
+    def __init__(self, scratch: str | None, control: bool, facts: Facts | None = None) -> None:
         self.control = control
+        self.facts = facts or {}
         self.readings: dict[str, Value] = {}
         self.units: dict[str, str] = {}
         self.failures: list[str] = []
@@ -35,9 +42,18 @@ class Trial:
             raise Inconclusive("the verifier uses a scratch cgroup, but declares scratch=False")
         return Cgroup(self._scratch)
 
-    def spawn(self, cgroup: Cgroup | None = None) -> Worker:
+    @cached_property
+    def host(self) -> Host:
+        """For changes outside the scratch cgroup."""
+        is_ours = self.facts.get("disposable") and self.facts.get("root") and not self.facts.get("container")
+        self.require(
+            bool(is_ours), "the verifier changes the host, so it must need disposable, root and !container"
+        )
+        return Host(self.scratch)
+
+    def spawn(self, cgroup: Cgroup | None = None, *, pinned: bool = True) -> Worker:
         """An idle worker, confirmed to be in `cgroup` before it uses anything."""
-        worker = Worker()
+        worker = Worker(pinned)
         self._workers.callback(worker.stop)
         if cgroup:
             cgroup.add(worker.pid)
@@ -96,6 +112,35 @@ class Trial:
             self.expect(value >= least, f"{name} is {_amount(value, unit)}, below {least}")
         if most is not None:
             self.expect(value <= most, f"{name} is {_amount(value, unit)}, above {most}")
+
+    def soon(self, condition: Callable[[], object], seconds: float = 5) -> bool:
+        """Like `eventually`, but it does not wait once a check has failed."""
+        return eventually(condition, 0 if self.failures else seconds)
+
+    def expect_soon(
+        self,
+        name: str,
+        read: Callable[[], float],
+        unit: str = "",
+        *,
+        least: float | None = None,
+        most: float | None = None,
+    ) -> None:
+        """Like `expect_range`, for a reading that lags, as memory.stat does by up to two seconds."""
+        seen: list[float] = []
+
+        def is_in_range() -> bool:
+            seen.append(read())
+            return (least is None or seen[-1] >= least) and (most is None or seen[-1] <= most)
+
+        self.soon(is_in_range, 3)
+        self.expect_range(name, seen[-1], unit, least=least, most=most)
+
+    def expect_notice(self, name: str, listener: Listener, wanted: bool = True) -> None:
+        """For once the change has been made."""
+        if not wanted:
+            time.sleep(LATEST_NOTICE)
+        self.expect_equal(name, self.soon(listener.heard, 2) if wanted else listener.heard(), wanted)
 
     def close(self) -> None:
         """Ends the workers and removes the cgroups."""

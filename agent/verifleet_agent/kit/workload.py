@@ -25,7 +25,7 @@ class Killed(Inconclusive):
 class Worker:
     """Functions travel to it by name, so they must be defined at the top level of a module."""
 
-    def __init__(self) -> None:
+    def __init__(self, pinned: bool = True) -> None:
         (orders, send_order), (answers, send_answer) = os.pipe(), os.pipe()
         self.pid = os.fork()
         if self.pid == 0:
@@ -33,8 +33,8 @@ class Worker:
         os.close(orders)
         os.close(send_answer)
         os.setpgid(self.pid, self.pid)
-        # One CPU for all workers: charges are batched for each CPU, and weights act only on a shared one.
-        os.sched_setaffinity(self.pid, {max(os.sched_getaffinity(0))})
+        if pinned:  # one CPU for all: charges are batched for each CPU, and weights act only on a shared one
+            os.sched_setaffinity(self.pid, {max(os.sched_getaffinity(0))})
         self._orders, self._answers = send_order, os.fdopen(answers, "rb")
         self._stopped = False
 
@@ -96,13 +96,18 @@ class Worker:
         """From its own clock, which owes nothing to cgroups."""
         return time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid(3) spells it
 
+    @property
+    def state(self) -> str:
+        """The letter that ps shows, or "" once it is gone."""
+        found = processes.read_stat(self.pid)
+        return found.state if found else ""
+
     def is_held(self) -> bool:
         """Whether the kernel keeps it waiting, as a throttle does, at most of 20 looks in a row."""
         waits = 0
         for _ in range(20):
             time.sleep(0.005)
-            found = processes.read_stat(self.pid)
-            waits += found is not None and found.state == "D"
+            waits += self.state == "D"
         return waits > 10
 
     def stop(self) -> None:

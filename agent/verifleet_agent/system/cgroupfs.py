@@ -8,7 +8,10 @@ import signal
 import time
 from contextlib import suppress
 
+from verifleet_agent.system.libc import libc
+
 _REMOVE_SECONDS = 10.0
+_MS_REMOUNT = 32
 
 
 def read(directory: str, name: str) -> str:
@@ -26,6 +29,12 @@ def write(directory: str, name: str, value: object) -> None:
         raise OSError(error.errno, f"{error.strerror} on writing {value!r}", path) from None
     finally:
         os.close(fd)
+
+
+def remount(point: str, options: str) -> None:
+    """Gives cgroup2 exactly these options, which hold for the whole host."""
+    kept = os.statvfs(point).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)
+    libc("mount", None, os.fsencode(point), None, _MS_REMOUNT | kept, options.encode())
 
 
 def members(directory: str) -> list[int]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import verifleet_agent
 from verifleet_agent import boot
 
+VERIFIERS = "verifleet_agent/verifiers/"
 _PACKAGE = Path(verifleet_agent.__file__).parent
 # Bytecode that is never compared with its source. Other Pythons reject it by its magic number and compile.
 _UNCHECKED_PYC = MAGIC_NUMBER + b"\1\0\0\0" + bytes(8)
@@ -24,6 +25,10 @@ def sources() -> dict[str, bytes]:
     return {str(path.relative_to(_PACKAGE.parent)): path.read_bytes() for path in paths}
 
 
+def is_verifier(path: str) -> bool:
+    return path.startswith(VERIFIERS) and not path.rpartition("/")[2].startswith("_")
+
+
 @cache
 def digest(prefix: str = "") -> str:
     """Of the sources whose paths start with `prefix`."""
@@ -35,7 +40,7 @@ def digest(prefix: str = "") -> str:
 
 def kit_digest() -> str:
     """Of the kit, and the modules through which it sees cgroups and processes."""
-    parts = ("kit/", "system/cgroupfs.py", "facts/mounts.py", "system/processes.py")
+    parts = ("kit/", "system/cgroupfs.py", "system/libc.py", "facts/mounts.py", "system/processes.py")
     return "".join(digest(f"verifleet_agent/{part}") for part in parts)
 
 
@@ -52,7 +57,8 @@ def _archive() -> bytes:
     with zipfile.ZipFile(buffer, "w") as packed:  # stored, so that a Python without zlib can read it
         for path, code in sources().items():
             packed.writestr(zipfile.ZipInfo(path), code)
-            compiled = marshal.dumps(compile(code, path, "exec", dont_inherit=True))
-            packed.writestr(zipfile.ZipInfo(path + "c"), _UNCHECKED_PYC + compiled)
+            if not is_verifier(path):  # there are hundreds, each short and run once
+                compiled = marshal.dumps(compile(code, path, "exec", dont_inherit=True))
+                packed.writestr(zipfile.ZipInfo(path + "c"), _UNCHECKED_PYC + compiled)
         packed.comment = bytes(boot.CHECKSUM_BYTES)
     return buffer.getvalue()[: -boot.CHECKSUM_BYTES] + boot.checksum(buffer.getvalue())

@@ -13,8 +13,6 @@ from verifleet.catalogue.verifier import Verifier
 from verifleet.config import Config
 from verifleet.errors import UsageError, suggestion
 
-_BUILT_IN = "verifleet_agent/verifiers/"
-
 
 def select(config: Config, patterns: Sequence[str] = (), supplies: Supplies | None = None) -> list[Verifier]:
     """The verifiers for some names, globs, script files and folders; all known ones if there is none."""
@@ -44,10 +42,10 @@ def _known(supplies: Supplies) -> dict[str, Callable[[], Verifier]]:
     """Loaded only when chosen, so that one broken script does not stop the others."""
     config = supplies.config
     known: dict[str, Callable[[], Verifier]] = {}
-    for path in agent_source.sources():
-        if path.startswith(_BUILT_IN) and not Path(path).name.startswith("_"):
-            name = path.removeprefix(_BUILT_IN).removesuffix(".py").replace("/", ".").replace("_", "-")
-            known[name] = partial(_built_in, name, path)
+    for path in filter(agent_source.is_verifier, agent_source.sources()):
+        stem = path.removeprefix(agent_source.VERIFIERS).removesuffix(".py")
+        name = stem.replace("/", ".").replace("_", "-")
+        known[name] = partial(_built_in, name, path)
     for name, table in config.verifiers.items():
         where = f"{config.path}: [verifiers.{name}]"
         if name in known:

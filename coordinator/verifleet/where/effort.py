@@ -9,7 +9,7 @@ from verifleet.where import lab_changes
 from verifleet_agent.contract import needs as agent_needs
 from verifleet_agent.contract import remedies
 from verifleet_agent.contract.conditions import Condition, Term
-from verifleet_agent.contract.facts import HAS, Facts
+from verifleet_agent.contract.facts import HAS, ONLY_ON_V1, Facts
 from verifleet_agent.contract.verdicts import Cause, Obstacle
 
 
@@ -100,7 +100,7 @@ def _for_need(
 def _for_term(term: Term, obstacle: Obstacle, facts: Facts, guest: GuestSpec | None) -> Fix:
     controller, hierarchy = agent_needs.controller_of(term) or ("", None)
     interface = agent_needs.interface_of(term)
-    to_v1 = obstacle.cause in _MISPLACED and (hierarchy == "v1" or controller == "freezer")
+    to_v1 = obstacle.cause in _MISPLACED and (hierarchy == "v1" or controller in ONLY_ON_V1)
     if remedies.refuses_v1(facts) and (
         to_v1 or (term.fact == "cgroup.mode" and not term.holds({term.fact: "v2"}))
     ):

@@ -5,7 +5,18 @@ from functools import lru_cache
 from verifleet.lab.architectures import ARCHITECTURES
 from verifleet.lab.spec import GuestSpec
 from verifleet_agent.contract import remedies
-from verifleet_agent.contract.facts import CONTROLLERS, CORE, HAS, INTERFACES, PROGRAM, SYSCTL, Facts, Value
+from verifleet_agent.contract.facts import (
+    CONTROLLERS,
+    CORE,
+    HAS,
+    INTERFACES,
+    ONLY_ON_V1,
+    PROGRAM,
+    RARER_INTERFACES,
+    SYSCTL,
+    Facts,
+    Value,
+)
 
 # The oldest and the newest that each series can be.
 _RELEASES = {
@@ -16,7 +27,17 @@ _RELEASES = {
 }
 _SWAP = 256 << 20
 _DELEGATED = (CORE, "cpu", "memory", "pids")
-_UNCERTAIN = ("irq.pressure", "io.weight")  # they hang on build options that differ between Debian's kernels
+_OPTIONS = ["nsdelegate", "memory_recursiveprot"]  # systemd gives a hybrid host only the first
+# These hang on build options that differ between Debian's kernels.
+_UNCERTAIN = (
+    "irq.pressure",
+    "io.weight",
+    "io.cost.",
+    "io.latency",
+    "io.prio.",
+    "cpu.uclamp.",
+    "memory.zswap.",
+)
 
 _IN_THE_IMAGE = """
     awk bash busctl busybox cat chrt crun dd debugfs dmesg find findmnt flock gawk getfacl grep gzip ionice ip
@@ -68,6 +89,8 @@ def _facts(guest: GuestSpec, version: str, ram: int) -> Facts:
         "root": is_root,
         "container": guest.container is not None,
         "scratch": True,
+        "disposable": True,
+        "cgroup.options": None if guest.cgroup == "v1" else _OPTIONS[: 1 + (guest.cgroup == "v2")],
         "python.version": "3.11.2",
         **{PROGRAM + name: True for name in BASE_PROGRAMS},
         **{PROGRAM + name: package in guest.packages for name, package in PACKAGES.items()},
@@ -79,14 +102,14 @@ def _facts(guest: GuestSpec, version: str, ram: int) -> Facts:
         facts[name] = int(value) if value.isdecimal() else value
     for name in CONTROLLERS:
         on_v1 = guest.cgroup != "v2" and name != CORE and not remedies.v1_option(name, facts)
-        on_v2 = guest.cgroup != "v1" and name != "freezer" and (guest.cgroup == "v2" or not on_v1)
+        on_v2 = guest.cgroup != "v1" and name not in ONLY_ON_V1 and (guest.cgroup == "v2" or not on_v1)
         exists = name != "misc" or guest.kernel != "5.10"
         facts[f"{name}.hierarchy"] = ("v1" if on_v1 else "v2" if on_v2 else None) if exists else None
         is_delegated = guest.cgroup == "v2" and name in _DELEGATED and not guest.container
         facts[f"{name}.sources"] = ["disposable"] * is_root + ["systemd"] * is_delegated
-    for name, interface in INTERFACES.items():
+    for name, interface in (INTERFACES | RARER_INTERFACES).items():
         in_place = facts[f"{interface.controller}.hierarchy"] == interface.hierarchy
         is_there = in_place and not remedies.predates(name, facts)
-        if not is_there or name not in _UNCERTAIN:
+        if not is_there or not name.startswith(_UNCERTAIN):
             facts[HAS + name] = is_there
     return facts

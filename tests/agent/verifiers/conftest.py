@@ -7,5 +7,5 @@ from verifleet.lab.spec import GuestSpec
 @pytest.fixture(scope="module")
 def guest():
     """One guest for a whole file, so that a test can look at what a run has left in it."""
-    with guests.running(GuestSpec("6.12", swap=True)) as running:
+    with guests.running(GuestSpec("6.12", swap=True, disks=1)) as running:
         yield running

@@ -148,3 +148,28 @@ def test_a_test_that_drops_root_can_still_read_its_folder_and_the_artifact(proje
     project.configure({"g": as_host(guest)}, verifiers={"v": shell(drops, path="suite")})
     assert project("run", "v", "--artifact", project.write("build", "x")).status == 0
     assert_nothing_remains(guest)
+
+
+CHANGES_THE_HOST = """
+trial.host.write('/proc/sys/vm/swappiness', 7)
+trial.host.mount_option('memory_localevents')
+trial.host.top_level_cgroup()
+trial.expect_equal('swappiness', open('/proc/sys/vm/swappiness').read().strip(), '7')
+"""
+HOST_STATE = "cat /proc/sys/vm/swappiness; grep cgroup2 /proc/mounts"
+
+
+@pytest.mark.parametrize(
+    ("ending", "disposable", "verdict"),
+    [("", True, "PASS"), ("import os; os.kill(os.getpid(), 9)", True, "ERROR"), ("", False, "ERROR")],
+    ids=["ends", "is-killed", "is-refused"],
+)
+def test_changes_to_the_host_are_taken_back(project, guest, ending, disposable, verdict):
+    before = guest.run(HOST_STATE).stdout
+    project.configure({"g": as_host(guest, disposable=disposable)})
+    body = "; ".join((CHANGES_THE_HOST + ending).strip().splitlines())
+    [cell] = project("run", project.write("own.py", kit_verifier(body, scratch=True)), "--json").json["cells"]
+    assert cell["verdict"] == verdict, cell
+    assert ("must need disposable" in str(cell["reason"])) != disposable
+    assert guest.run(HOST_STATE).stdout == before
+    assert_nothing_remains(guest)
