@@ -1,10 +1,10 @@
 """The whole catalogue on real kernels. Exits 1 if a check does not hold.
 
-    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [--db URL]
+    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [--db URL] [--times N]
 
 grid     every verifier on every host of examples/nightly.toml: each is measured somewhere, no cell is ERROR
 audit    every control on those hosts is caught
-repeats  five runs in each of three guests, beside a busy process: the same verdicts, and nothing left behind
+repeats  30 runs with one CPU and with two, beside a busy process: the same verdicts, and nothing left behind
 
 Fill the cache first with `verifleet --config examples/nightly.toml lab build`, or the times include that.
 """
@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +26,7 @@ from verifleet.lab import guests
 from verifleet.lab.access import Guest
 
 NIGHTLY = Path(__file__).parents[1] / "examples" / "nightly.toml"
-REPEATED_ON = ("swap-6.12", "k-5.10-hybrid", "user-latest")
-REPEATS = 5
-KNOWN_DEFECT = "memory.peak-reset-keeps-others"
+REPEATED_ON = ("swap-6.12", "smp-2")
 
 # Cgroups, working folders, and processes other than kernel threads, systemd's own and this login's.
 INVENTORY = """
@@ -46,13 +44,12 @@ def verifleet(*arguments: str | Path) -> Any:
 def faults(run: Any) -> Iterator[str]:
     for cell in run["cells"]:
         where = f"{cell['verifier']} on {cell['host']}"
-        known = cell["verifier"] == KNOWN_DEFECT and "erased" in str(cell["reason"])
-        if cell["verdict"] not in ("PASS", "BLOCKED") and not known:
+        if cell["verdict"] not in ("PASS", "BLOCKED") and not cell["known_defect"]:
             yield f"{where} is {cell['verdict']}: {cell['reason']}"
         yield from (f"{where} {note}" for note in cell["notes"] if not note.startswith("kernel taint"))
 
 
-def grid(folder: Path) -> Iterator[str]:
+def grid() -> Iterator[str]:
     run = verifleet("--config", NIGHTLY, "run")
     verdicts = Counter(cell["verdict"] for cell in run["cells"])
     print(f"  {len(run['verifiers'])} verifiers on {len(run['hosts'])} hosts: {dict(verdicts)}")
@@ -60,7 +57,7 @@ def grid(folder: Path) -> Iterator[str]:
     yield from (f"{name} was measured nowhere" for name in run["unmeasured"])
 
 
-def audit(folder: Path) -> Iterator[str]:
+def audit() -> Iterator[str]:
     found = verifleet("--config", NIGHTLY, "audit")
     print(f"  {sum(cell['caught'] is True for cell in found['cells'])} controls caught")
     for cell in found["cells"]:
@@ -69,7 +66,7 @@ def audit(folder: Path) -> Iterator[str]:
     yield from (f"the control of {name} ran nowhere" for name in found["ran_nowhere"])
 
 
-def repeats(folder: Path) -> Iterator[str]:
+def repeats(folder: Path, times: int) -> Iterator[str]:
     hosts = config.load(NIGHTLY).hosts
     busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
@@ -77,13 +74,13 @@ def repeats(folder: Path) -> Iterator[str]:
             spec = hosts[name].guest
             assert spec
             with guests.running(spec) as guest:
-                yield from repeat_in(guest, name, folder)
+                yield from repeat_in(guest, name, folder, times, bool(spec.disks))
     finally:
         busy.kill()
         busy.wait()
 
 
-def repeat_in(guest: Guest, name: str, folder: Path) -> Iterator[str]:
+def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool) -> Iterator[str]:
     """Over plain SSH: the lab would give each run a fresh guest, and so hide what the last one left."""
     host = {
         "transport": "ssh",
@@ -92,6 +89,7 @@ def repeat_in(guest: Guest, name: str, folder: Path) -> Iterator[str]:
         "known_hosts": str(guest.known_hosts),
         "connect_timeout": 120,
         "disposable": True,
+        **({"io_device": "/dev/vdc"} if has_disk else {}),
     }
     path = folder / "verifleet.toml"
     path.write_text(f'[hosts."{name}"]\n' + "".join(f"{key} = {json.dumps(v)}\n" for key, v in host.items()))
@@ -103,7 +101,7 @@ def repeat_in(guest: Guest, name: str, folder: Path) -> Iterator[str]:
     if not before:
         yield f"{name} could not be inspected"
     runs = [
-        verifleet("--config", path, "--db", f"sqlite:///{folder}/repeats.db", "run") for _ in range(REPEATS)
+        verifleet("--config", path, "--db", f"sqlite:///{folder}/repeats.db", "run") for _ in range(times)
     ]
     for cells in zip(*(run["cells"] for run in runs), strict=True):
         if len({(cell["verdict"], cell["cause"]) for cell in cells}) > 1:
@@ -115,26 +113,25 @@ def repeat_in(guest: Guest, name: str, folder: Path) -> Iterator[str]:
         time.sleep(1)
     yield from (f"{name} is left with {thing}" for thing in left)
     measured = sum(cell["verdict"] in ("PASS", "FAIL") for cell in runs[0]["cells"])
-    print(f"  {name}: {measured} verifiers measured {REPEATS} times", flush=True)
-
-
-CHECKS: dict[str, Callable[[Path], Iterator[str]]] = {"grid": grid, "audit": audit, "repeats": repeats}
+    print(f"  {name}: {measured} verifiers measured {times} times", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK", help="by default, all")
     parser.add_argument("--db", metavar="URL", help="where to keep the grid's run")
+    parser.add_argument("--times", type=int, default=30, metavar="N", help="of the repeats")
     options = parser.parse_args()
-    if not set(options.checks) <= set(CHECKS):
-        parser.error(f"choose from {', '.join(CHECKS)}")
     problems = 0
     with tempfile.TemporaryDirectory() as folder:
+        checks = {"grid": grid(), "audit": audit(), "repeats": repeats(Path(folder), options.times)}
+        if not set(options.checks) <= set(checks):
+            parser.error(f"choose from {', '.join(checks)}")
         os.environ["VERIFLEET_DB"] = options.db or f"sqlite:///{folder}/grid.db"
-        for name in options.checks or CHECKS:
+        for name in options.checks or checks:
             print(name, flush=True)
             began, used = time.monotonic(), sum(os.times()[2:4])
-            for problem in CHECKS[name](Path(folder)):
+            for problem in checks[name]:
                 problems += 1
                 print(f"  PROBLEM: {problem}", flush=True)
             wall, cpu = time.monotonic() - began, sum(os.times()[2:4]) - used

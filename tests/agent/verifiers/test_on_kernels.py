@@ -1,4 +1,6 @@
-"""Every built-in verifier and its control on a real kernel. benchmarks/catalogue_grid.py does the lab."""
+"""The built-in verifiers on real kernels. benchmarks/catalogue_grid.py does those that need other guests."""
+
+import re
 
 import pytest
 
@@ -8,30 +10,29 @@ from verifleet.lab.spec import GuestSpec
 
 pytestmark = pytest.mark.lab
 
-# Fails on kernels whose reset is defective, and passes once they are fixed.
-DEFECT = "memory.peak-reset-keeps-others"
 LOAD = 64 << 20
+# What Debian's 6.12 cannot measure on cgroup v2 with one CPU.
+ELSEWHERE = re.compile(r"\.v1-|^cpuset\.|zswap|uclamp|irq-|io\.(latency|prio)|freezer\.stat-counts-time")
 
 
 def by_name(ran):
     return {name: cell for (name, _), cell in ran.cells.items()}
 
 
-def test_on_v2_every_v2_claim_is_measured_and_its_control_caught(project, guest):
-    project.configure({"g": as_host(guest, disposable=True)})
+def test_on_v2_each_claim_holds_or_shows_its_known_defect_and_each_control_is_caught(project, guest):
+    project.configure({"g": as_host(guest, disposable=True, io_device="/dev/vdc")})
     cells = by_name(project("run", "--json"))
-    defect = cells.pop(DEFECT)
-    assert defect["verdict"] == "PASS" or (defect["verdict"] == "FAIL" and "erased" in defect["reason"])
-    assert defect["readings"]["first_peak_before"] >= LOAD
-    for name, cell in cells.items():
-        assert cell["verdict"] == ("BLOCKED" if ".v1-" in name else "PASS"), cell
+    measured = {name: cell for name, cell in cells.items() if cell["verdict"] != "BLOCKED"}
+    assert [name for name in cells if name not in measured and not ELSEWHERE.search(name)] == []
+    for cell in measured.values():
+        assert cell["verdict"] == "PASS" or cell["known_defect"], cell
         # The OOM kills among them print call traces, which are no fault.
-        assert ".v1-" in name or cell["notes"] == ["kernel taint 0; kernel log clean"], cell
+        assert cell["notes"] == ["kernel taint 0; kernel log clean"], cell
     peaks = cells["memory.peak-survives-child"]["readings"]
     assert peaks["parent_peak_after"] == peaks["parent_peak_before"] >= LOAD
 
-    for name, cell in by_name(project("audit", "--json")).items():
-        assert cell["caught"] is (None if ".v1-" in name else True), cell
+    for cell in by_name(project("audit", *measured, "--json")).values():
+        assert cell["caught"], cell
     assert_nothing_remains(guest)
 
 
@@ -44,14 +45,15 @@ def test_the_version_of_a_debian_kernel_is_its_point_release(project):
 
 def test_on_hybrid_the_v1_claims_are_measured_and_the_core_uses_cgroup2(project):
     core = ["core.membership", "core.one-pid-per-write", "core.rmdir-busy"]
-    with guests.running(GuestSpec("5.10", "hybrid")) as guest:
-        guest.run("fallocate -l 256M /swap && chmod 600 /swap && mkswap /swap && swapon /swap")
-        project.configure({"g": as_host(guest, disposable=True)})
+    with guests.running(GuestSpec("5.10", "hybrid", swap=True, disks=1)) as guest:
+        project.configure({"g": as_host(guest, disposable=True, io_device="/dev/vdc")})
         cells = by_name(project("run", "*.v1-*", *core, "memory.max-kills", "--json"))
-        audit = project("audit", "*.v1-*", *core, "--json")
+        passed = [name for name, cell in cells.items() if cell["verdict"] == "PASS"]
+        audit = project("audit", *passed, "--json")
         assert_nothing_remains(guest)
     assert cells.pop("memory.max-kills")["cause"] == "held-by-v1"
-    assert {cell["verdict"] for cell in cells.values()} == {"PASS"}, cells
+    for name, cell in cells.items():
+        assert name in passed or "cpu.count" in cell["reason"], cell
     assert audit.status == 0, audit.stdout
 
 
@@ -88,7 +90,7 @@ SWAPPING = ["swap.max-caps-swap", "swap.outlives-max"]
         (
             "sysctl vm.panic_on_oom=2",
             "sysctl vm.panic_on_oom=0",
-            ["memory.*kills*", "swap.*"],
+            ["memory.*kills*", *SWAPPING],
             "panic_on_oom",
         ),
     ],

@@ -1,8 +1,6 @@
 import os
 
-from verifleet_agent.kit import Trial, attempt, verifier
-
-NOBODY = 65534
+from verifleet_agent.kit import NOBODY, Trial, attempt, verifier
 
 
 @verifier(

@@ -1,7 +1,4 @@
-import os
-import select
-
-from verifleet_agent.kit import Trial, eventually, verifier
+from verifleet_agent.kit import Trial, listen, verifier
 
 
 @verifier(
@@ -18,12 +15,7 @@ def verify(trial: Trial) -> None:
         trial.spawn(parent.child("other"))
     trial.expect_equal("populated_during", parent.number("cgroup.events", "populated"), 1)
 
-    with open(f"{parent.path}/cgroup.events", "rb", buffering=0) as events:
-        poller = select.poll()
-        poller.register(events, select.POLLPRI)
-        events.read()
-        while poller.poll(50):  # the notice of the arrival may come late
-            os.pread(events.fileno(), 4096, 0)
-        worker.stop()
-        trial.expect_equal("woken", eventually(lambda: poller.poll(0), 2), True)
+    (events,) = listen("cgroup.events", parent)
+    worker.stop()
+    trial.expect_notice("woken", events)
     trial.expect_equal("populated_after", parent.number("cgroup.events", "populated"), 0)

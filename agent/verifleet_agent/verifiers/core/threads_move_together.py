@@ -1,7 +1,4 @@
-import os
-import threading
-
-from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.kit import Trial, loads, verifier
 
 
 @verifier(
@@ -16,16 +13,10 @@ def verify(trial: Trial) -> None:
     if trial.control:
         target.write("cgroup.type", "threaded")
     worker = trial.spawn(home)
-    threads = worker.call(start_threads, 3)
-    trial.require(len(threads) == 4, "the worker did not start its threads")
+    threads = [worker.pid, *(worker.call(loads.start_thread) for _ in range(3))]
+    trial.require(len(home.threads()) == 4, "the worker did not start its threads")
 
-    target.write("cgroup.threads" if trial.control else "cgroup.procs", max(set(threads) - {worker.pid}))
+    target.write("cgroup.threads" if trial.control else "cgroup.procs", threads[-1])
 
     moved = [thread for thread in threads if target.locate(worker.pid, thread) == "."]
     trial.expect_equal("moved", len(moved), 4, "threads")
-
-
-def start_threads(count: int) -> "list[int]":
-    for _ in range(count):
-        threading.Thread(target=threading.Event().wait).start()
-    return [int(name) for name in os.listdir("/proc/self/task")]

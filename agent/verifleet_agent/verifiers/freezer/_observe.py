@@ -2,7 +2,16 @@
 
 import os
 
-from verifleet_agent.kit import Trial, Worker, eventually, loads
+from verifleet_agent.kit import Cgroup, Trial, Worker, eventually, loads
+
+
+def frozen(cgroup: Cgroup) -> int:
+    return cgroup.number("cgroup.events", "frozen")
+
+
+def freeze(trial: Trial, cgroup: Cgroup) -> None:
+    cgroup.write("cgroup.freeze", 1)
+    trial.require(eventually(lambda: frozen(cgroup)), "the cgroup did not freeze")
 
 
 def runs(trial: Trial, worker: Worker) -> bool:

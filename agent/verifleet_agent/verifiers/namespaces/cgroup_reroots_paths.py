@@ -1,4 +1,5 @@
 from verifleet_agent.kit import Trial, loads, verifier
+from verifleet_agent.verifiers.namespaces._views import path_of
 
 
 @verifier(
@@ -16,8 +17,3 @@ def verify(trial: Trial) -> None:
     trial.expect_equal("sees_itself_at", insider.call(path_of, insider.pid), "/")
     trial.expect_equal("sees_sibling_at", insider.call(path_of, neighbour.pid), "/../beside")
     trial.expect_equal("seen_from_outside_at", trial.scratch.locate(insider.pid), "inside")
-
-
-def path_of(pid: int) -> str:
-    with open(f"/proc/{pid}/cgroup") as file:
-        return next(line[3:].strip() for line in file if line.startswith("0::"))

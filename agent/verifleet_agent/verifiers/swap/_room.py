@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from verifleet_agent.kit import SLACK, Blocked, Cgroup, Trial, loads
+from verifleet_agent.kit import PORTION, SLACK, Blocked, Cgroup, Trial, Worker, attempt, loads
+
+_MADV_PAGEOUT = 21
 
 
 def require_room(cgroup: Cgroup, size: int) -> None:
@@ -36,3 +38,30 @@ def swapping_leaf(trial: Trial, size: int) -> Cgroup:
             )
         worker.stop()
     return parent.child("leaf")
+
+
+def swapping_tree(trial: Trial) -> tuple[Cgroup, Cgroup]:
+    """A parent and its child, which can put a PORTION into swap."""
+    parent = swapping_leaf(trial, trial.load(PORTION))
+    return parent, parent.enable("memory").child("child")
+
+
+def push_out(trial: Trial, cgroup: Cgroup, size: int = PORTION // 2) -> Worker:
+    """Returns a new member that holds anonymous memory, and has asked for every page of it to be swapped.
+
+    Plain reclaim stops asking when swap is nearly full, and may so never be refused.
+    """
+    worker = trial.spawn(cgroup)
+    worker.call(_touch_and_page_out, size)
+    return worker
+
+
+def _touch_and_page_out(size: int) -> None:
+    memory = loads.small_pages(size)
+    loads.write_to(memory)
+    if attempt(memory.madvise, _MADV_PAGEOUT) == "EINVAL":
+        raise Blocked("this kernel has no MADV_PAGEOUT", "Boot Linux 5.4 or later")
+
+
+def swapped(cgroup: Cgroup) -> int:
+    return cgroup.number("memory.swap.current")

@@ -1,5 +1,5 @@
-from verifleet_agent.kit import LIGHT_LOAD, PAGE, Trial, loads, verifier
-from verifleet_agent.verifiers.swap._room import require_room, swapping_leaf
+from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
+from verifleet_agent.verifiers.swap._room import push_out, require_room, swapping_leaf
 
 
 @verifier(
@@ -18,14 +18,12 @@ from verifleet_agent.verifiers.swap._room import require_room, swapping_leaf
 def verify(trial: Trial) -> None:
     load = trial.load(LIGHT_LOAD)
     leaf = swapping_leaf(trial, load).limit_resident(trial.record("limit", load // 2, "bytes"))
-    swap_limit = trial.record("swap_limit", 2 * load if trial.control else load // 8, "bytes")
+    leaf.write(
+        "memory.swap.max", trial.record("swap_limit", 2 * load if trial.control else load // 8, "bytes")
+    )
 
-    # Reclaim stops asking once swap is exactly full, so a batch that ends on the limit is refused nothing.
-    for nudge in range(4):
-        leaf.write("memory.swap.max", swap_limit + nudge * PAGE)
-        fate = trial.spawn(leaf).fate(loads.touch, load)
-        if fate != "killed" or leaf.number("memory.swap.events", "max"):
-            break
+    fate = push_out(trial, leaf, load // 4).fate(loads.touch, load * 3 // 4)
+    if not leaf.number("memory.swap.events", "max"):
         require_room(leaf, load)
 
     trial.expect_equal("worker", fate, "killed")

@@ -1,0 +1,24 @@
+"""How fast a quota lets a process go, measured so that a busy host can only make it look slower."""
+
+import os
+import time
+
+from verifleet_agent.kit import Worker, loads
+
+HALF_A_CPU = "10000 20000"
+# The last period's quota may be unspent, or spent at once, which is 4% of the time that is burnt.
+MOST_OF_HALF = 55
+
+
+def paced_share(worker: Worker) -> float:
+    """In percent of a CPU."""
+    return worker.call(_burn_and_time)
+
+
+def _burn_and_time() -> float:
+    loads.burn(0.02)  # uses up what was saved
+    began, before = time.monotonic(), time.process_time()
+    loads.burn(0.25)
+    used = time.process_time() - before
+    os.sched_yield()  # an overrun is paid back here, before the clock stops
+    return round(100 * used / (time.monotonic() - began), 1)

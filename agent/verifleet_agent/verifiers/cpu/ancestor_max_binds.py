@@ -1,0 +1,21 @@
+from verifleet_agent.kit import Trial, attempt, loads, verifier
+from verifleet_agent.verifiers.cpu._pacing import HALF_A_CPU, MOST_OF_HALF, paced_share
+
+
+@verifier(
+    claim="A grandparent's cpu.max binds a cgroup whose own is higher, and a quota that comes later binds a "
+    "process that is already there",
+    needs=["cpu.hierarchy=v2", "has.cpu.max"],
+    control="set no quota above",
+    source="Documentation/admin-guide/cgroup-v2.rst, cpu.max, and Limits",
+)
+def verify(trial: Trial) -> None:
+    top, _, leaf = trial.scratch.tree("top", "top/middle", "top/middle/leaf", enable="cpu")
+    worker = trial.spawn(leaf)
+    worker.call(loads.burn, 0.01)
+
+    top.write("cpu.max", "max" if trial.control else HALF_A_CPU)
+    trial.expect_equal("higher_quota_below", attempt(leaf.write, "cpu.max", "18000 20000"), "ok")
+
+    trial.expect_range("cpu_share", paced_share(worker), "%", most=MOST_OF_HALF)
+    trial.expect_range("throttled_above", top.number("cpu.stat", "nr_throttled"), "periods", least=1)

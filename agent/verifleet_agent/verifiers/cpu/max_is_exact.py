@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from verifleet_agent.kit import Trial, best_of, verifier
+from verifleet_agent.verifiers.cpu._pacing import HALF_A_CPU, MOST_OF_HALF, paced_share
+
+
+@verifier(
+    claim="A cpu.max of 50% gives at most 55% of a CPU, and a period that ends throttled has had its quota",
+    needs=["cpu.hierarchy=v2", "has.cpu.max"],
+    control="allow 70%",
+    source="Documentation/admin-guide/cgroup-v2.rst, cpu.max",
+)
+def verify(trial: Trial) -> None:
+    leaf = trial.scratch
+    leaf.write("cpu.max", "14000 20000" if trial.control else HALF_A_CPU)
+    worker = trial.spawn(leaf)
+    seen: list[float] = []
+
+    def time_per_throttled_period() -> float:
+        before, throttled = worker.cpu_seconds, leaf.number("cpu.stat", "nr_throttled")
+        seen.append(paced_share(worker))
+        periods = leaf.number("cpu.stat", "nr_throttled") - throttled
+        return round(1e6 * (worker.cpu_seconds - before) / max(periods, 1))
+
+    trial.expect_range(
+        "time_per_throttled_period", best_of(time_per_throttled_period, 8000), "us", least=8000
+    )
+    trial.expect_range("cpu_share", max(seen), "%", most=MOST_OF_HALF)

@@ -1,0 +1,39 @@
+import os
+import time
+
+from verifleet_agent.kit import Trial, verifier
+
+
+@verifier(
+    claim="cpu.stat tells time in user space from time in the kernel, and the two add up to the usage",
+    needs=["has.cpu.stat"],
+    control="swap the two loads",
+    source="Documentation/admin-guide/cgroup-v2.rst, cpu.stat",
+)
+def verify(trial: Trial) -> None:
+    loads_by_key = {"user_usec": compute, "system_usec": have_zeros_copied}
+    for (key, own), other in zip(loads_by_key.items(), (have_zeros_copied, compute)):
+        leaf = trial.scratch.child(key)
+        worker = trial.spawn(leaf)
+        worker.call(other if trial.control else own, 0.2)
+
+        keys = ("usage_usec", "user_usec", "system_usec", key)
+        usage, user, system, wanted = (leaf.number("cpu.stat", each) for each in keys)
+        trial.expect_range(f"{key}_part", round(100 * wanted / usage), "%", least=55)
+        trial.expect_range(f"{key}_both_parts", round(100 * (user + system) / usage), "%", least=95, most=105)
+
+
+def compute(seconds: float) -> None:
+    until = time.process_time() + seconds
+    while time.process_time() < until:
+        sum(range(50_000))
+
+
+def have_zeros_copied(seconds: float) -> None:
+    zeros, buffer, until = (
+        os.open("/dev/zero", os.O_RDONLY),
+        bytearray(1 << 20),
+        time.process_time() + seconds,
+    )
+    while time.process_time() < until:
+        os.readv(zeros, [buffer] * 4)

@@ -1,0 +1,43 @@
+"""Lists of CPUs and of memory nodes. Readings spell them out, as in "0,1"."""
+
+from __future__ import annotations
+
+from verifleet_agent.kit import Blocked, Cgroup
+
+
+def listed(cgroup: Cgroup, name: str) -> list[int]:
+    return _parsed(cgroup.read(name))
+
+
+def spelled(numbers: list[int]) -> str:
+    return ",".join(map(str, sorted(numbers)))
+
+
+def two_cpus(cgroup: Cgroup) -> tuple[int, int]:
+    """The first and the last of those that it is granted."""
+    name = "cpuset.cpus.effective" if cgroup.has("cpuset.cpus.effective") else "cpuset.cpus"
+    if len(cpus := listed(cgroup, name)) < 2:
+        raise Blocked(
+            "the scratch cgroup is granted only one CPU", "Widen cpuset.cpus of the cgroups above it"
+        )
+    return cpus[0], cpus[-1]
+
+
+def two_nodes(cgroup: Cgroup) -> tuple[int, int]:
+    if len(nodes := listed(cgroup, "cpuset.mems.effective")) < 2:
+        raise Blocked(
+            "the scratch cgroup is granted only one memory node",
+            "Boot with numa=fake=2 on a kernel built with CONFIG_NUMA_EMU=y",
+        )
+    return nodes[0], nodes[-1]
+
+
+def allowed(task: int, kind: str = "Cpus") -> str:
+    """The "Cpus" or "Mems" that a task may use."""
+    status = Cgroup(f"/proc/{task}").read("status")
+    return spelled(_parsed(status.partition(f"{kind}_allowed_list:")[2].split()[0]))
+
+
+def _parsed(text: str) -> list[int]:
+    ranges = (part.split("-") for part in text.split(",") if part)
+    return [number for ends in ranges for number in range(int(ends[0]), int(ends[-1]) + 1)]

@@ -1,0 +1,34 @@
+from functools import partial
+
+from verifleet_agent.kit import PAGE, PORTION, Cgroup, Trial, Worker, loads, verifier
+from verifleet_agent.verifiers.cpuset._lists import two_nodes
+
+
+@verifier(
+    claim="Memory is taken from the nodes in cpuset.mems, and follows when they change or the process moves",
+    needs=["cpuset.hierarchy=v2", "kernel.version>=5.15"],
+    control="change nothing",
+    source="Documentation/admin-guide/cgroup-v2.rst, cpuset.mems",
+)
+def verify(trial: Trial) -> None:
+    first, last = two_nodes(trial.scratch)
+    home, other = trial.scratch.tree("home", "other", enable="cpuset")
+    for cgroup in (home, other):
+        cgroup.write("cpuset.mems", last)
+    worker, load = trial.spawn(home), trial.load(PORTION // 2)
+    worker.call(loads.touch_small_pages, load)
+    trial.expect_range("at_first", on_node(worker, last), "bytes", least=load)
+
+    home.write("cpuset.mems", last if trial.control else first)
+    trial.expect_soon("after_change", partial(on_node, worker, first), "bytes", least=load * 3 // 4)
+    other.add(worker.pid)
+    trial.expect_soon("after_move", partial(on_node, worker, last), "bytes", least=load * 3 // 4)
+
+
+def on_node(worker: Worker, node: int) -> int:
+    """The most that one anonymous mapping has there."""
+    lines = Cgroup(f"/proc/{worker.pid}").read("numa_maps").split("\n")
+    words = (word for line in lines if "file=" not in line for word in line.split())
+    return PAGE * max(
+        (int(word.partition("=")[2]) for word in words if word.startswith(f"N{node}=")), default=0
+    )

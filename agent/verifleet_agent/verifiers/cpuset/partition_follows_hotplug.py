@@ -1,0 +1,22 @@
+from verifleet_agent.kit import Trial, listen, verifier
+from verifleet_agent.verifiers.cpuset._lists import two_cpus
+from verifleet_agent.verifiers.cpuset._partitions import cpu_switch, state, top_level
+
+
+@verifier(
+    claim="A partition with a process turns invalid when its last CPU goes offline, and valid when it "
+    "returns; poll() hears both",
+    needs=["cpuset.hierarchy=v2", "cpu.count>=2", "disposable", "root", "!container", "kernel.version>=6.1"],
+    control="leave the CPU online",
+    source="Documentation/admin-guide/cgroup-v2.rst, cpuset.cpus.partition",
+)
+def verify(trial: Trial) -> None:
+    _, last = two_cpus(trial.scratch)
+    partition = top_level(trial, last, "root")
+    trial.spawn(partition, pinned=False)
+
+    for name, online, due in (("offline", int(trial.control), "root invalid"), ("online", 1, "root")):
+        (listener,) = listen("cpuset.cpus.partition", partition)
+        trial.host.write(cpu_switch(last), online)
+        trial.expect_notice(f"hears_{name}", listener)
+        trial.expect_equal(name, state(partition), due)

@@ -1,0 +1,39 @@
+"""A process that cannot be frozen yet, since it is in the middle of a system call."""
+
+from __future__ import annotations
+
+import os
+import socket
+from contextlib import suppress
+
+from verifleet_agent.kit import Cgroup, Trial, eventually, loads
+from verifleet_agent.verifiers.freezer._observe import frozen
+
+
+def expect_frozen_only_afterwards(trial: Trial, cgroup: Cgroup, home: Cgroup) -> None:
+    """Freezes `cgroup` while a process in `home` waits for a kernel lock. The control frees it first."""
+    waiter, holder = trial.spawn(home), trial.spawn()  # in this order, so that the holder is ended first
+    pipe, full_socket = holder.call(_prepare)
+    same_pipe = waiter.call(os.open, f"/proc/{holder.pid}/fd/{pipe}", os.O_RDONLY | os.O_NONBLOCK)
+    # splice() keeps the pipe's lock while it waits for room, and a reader's wait for that takes no signal.
+    holder.start(loads.libc, "splice", pipe, None, full_socket, None, 1, 0)
+    trial.require(eventually(lambda: holder.state == "S"), "the lock was not taken")
+    waiter.start(os.read, same_pipe, 1)
+    trial.require(eventually(waiter.is_held, 5), "the process does not wait for the lock")
+    if trial.control:
+        holder.stop()
+
+    cgroup.write("cgroup.freeze", 1)
+    trial.expect_equal("frozen_while_in_the_kernel", eventually(lambda: frozen(cgroup), 0.3), False)
+    holder.stop()
+    trial.expect_equal("frozen_afterwards", eventually(lambda: frozen(cgroup)), True)
+
+
+def _prepare() -> tuple[int, int]:
+    pipe, inlet = os.pipe()
+    os.write(inlet, b"\1\1")
+    sender, _ = map(loads.hold, socket.socketpair())
+    with suppress(BlockingIOError):
+        while True:
+            sender.send(bytes(1 << 16), socket.MSG_DONTWAIT)
+    return pipe, sender.fileno()

@@ -1,0 +1,58 @@
+"""Huge pages of the host's default size."""
+
+from __future__ import annotations
+
+import mmap
+import os
+
+from verifleet_agent.kit import Blocked, Cgroup, Trial, answer_to, attempt, loads
+
+
+class HugePages:
+    def __init__(self) -> None:
+        self.size = 1024 * _meminfo("Hugepagesize:")
+        power, unit = next(pair for pair in ((30, "GB"), (20, "MB"), (10, "KB")) if self.size >> pair[0])
+        self._prefix = f"hugetlb.{self.size >> power}{unit}"
+
+    def file(self, ending: str) -> str:
+        return f"{self._prefix}.{ending}"
+
+    def use(self) -> None:
+        """For a worker to call. It holds one more, or gets EFAULT where a plain access would get SIGBUS."""
+        with open("/dev/zero", "rb", buffering=0) as zeros, memoryview(self.reserve()) as page:
+            zeros.readinto(page[:1])
+
+    def reserve(self) -> mmap.mmap:
+        with open(os.memfd_create("load", os.MFD_HUGETLB), "r+b") as file:
+            file.truncate(self.size)
+            return loads.hold(mmap.mmap(file.fileno(), self.size))
+
+
+def in_the_pool(trial: Trial, count: int) -> HugePages:
+    """Adds that many to the host's pool."""
+    trial.host.write("/proc/sys/vm/nr_hugepages", _meminfo("HugePages_Total:") + count)
+    if _meminfo("HugePages_Free:") - _meminfo("HugePages_Rsvd:") < count:
+        raise Blocked(f"the kernel could not set {count} huge pages aside", "Give the host more memory")
+    return HugePages()
+
+
+def stop_at_limit(trial: Trial, limit_file: str, usage_file: str) -> tuple[HugePages, Cgroup]:
+    """Two children use pages under their parent's limit of two. The control allows three."""
+    pages = in_the_pool(trial, 3)
+    parent, left, right = trial.scratch.tree("parent", "parent/left", "parent/right", enable="hugetlb")
+    parent.write(pages.file(limit_file), (3 if trial.control else 2) * pages.size)
+    first, second = trial.spawn(left), trial.spawn(right)
+
+    answers = [attempt(worker.call, pages.use) for worker in (first, second, first)]
+
+    trial.expect_equal("faults", " ".join(answers), "ok ok EFAULT")
+    for name, cgroup, due in (("parent", parent, 2), ("left", left, 1)):
+        trial.expect_equal(name, cgroup.number(pages.file(usage_file)), due * pages.size, "bytes")
+    trial.expect_equal("limit_below_usage", answer_to(parent, pages.file(limit_file), pages.size), "EBUSY")
+    first.stop()
+    trial.expect_soon("after_exit", lambda: parent.number(pages.file(usage_file)), "bytes", most=pages.size)
+    return pages, parent
+
+
+def _meminfo(key: str) -> int:
+    return Cgroup("/proc").number("meminfo", key)

@@ -1,0 +1,85 @@
+"""Direct I/O on the host's spare disk."""
+
+from __future__ import annotations
+
+import fcntl
+import mmap
+import os
+import struct
+import time
+
+from verifleet_agent.kit import Blocked, Cgroup, Trial, Worker, best_of
+
+BLOCK = 16 << 10
+# A limit is applied slice by slice, and a whole slice's worth may pass at once.
+_SLICE_SECONDS = 0.1
+_BLKDISCARD = 0x1277
+
+
+class Disk:
+    """Open it before the workers that use it are spawned."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.number = str(trial.facts["io.device"])
+        device = Cgroup(f"/sys/dev/block/{self.number}")
+        if device.has("partition"):
+            raise Blocked("io_device is a partition, and cgroups know only whole disks", "Name a whole disk")
+        path = "/dev/" + device.read("uevent").partition("DEVNAME=")[2].split()[0]
+        try:
+            self.fd = os.open(path, os.O_RDWR | os.O_DIRECT | os.O_EXCL)
+        except OSError as error:
+            raise Blocked(
+                f"{path} cannot be had ({error.strerror})", "Name a disk that nothing uses"
+            ) from None
+
+    def transfer(self, direction: str, count: int) -> tuple[float, float]:
+        """For a worker to call. Returns when it began and ended."""
+        buffer, call = mmap.mmap(-1, BLOCK), os.preadv if direction == "read" else os.pwritev
+        buffer[:] = bytes(BLOCK)
+        began = time.monotonic()
+        for number in range(count):
+            call(self.fd, [buffer], number % 256 * BLOCK)
+        return began, time.monotonic()
+
+    def discard(self, size: int) -> None:
+        """For a worker to call."""
+        if not Cgroup(f"/sys/dev/block/{self.number}/queue").number("discard_max_bytes"):
+            raise Blocked("the disk takes no discards", "Name one that does as io_device")
+        fcntl.ioctl(self.fd, _BLKDISCARD, struct.pack("2Q", 0, size))
+
+    def rates(self, *streams: tuple[Worker, str, int]) -> list[float]:
+        """Runs transfers side by side. Returns the blocks per second of each, and last those of them all."""
+        for worker, direction, count in streams:
+            worker.start(self.transfer, direction, count)
+        spans = [worker.finish() for worker, _, _ in streams]
+        spans.append((min(began for began, _ in spans), max(ended for _, ended in spans)))
+        counts = [count for _, _, count in streams]
+        return [
+            round(count / (ended - began + _SLICE_SECONDS), 1)
+            for count, (began, ended) in zip([*counts, sum(counts)], spans)
+        ]
+
+
+def expect_40_reads_80_writes(trial: Trial, disk: Disk, cgroup: Cgroup) -> None:
+    streams = (trial.spawn(cgroup), "read", 20), (trial.spawn(cgroup), "write", 40)
+    seen: list[list[float]] = []
+
+    def slower_part() -> float:
+        seen.append(disk.rates(*streams))
+        return min(seen[-1][0] / 40, seen[-1][1] / 80)
+
+    best_of(slower_part, 0.6)
+    trial.expect_range("reads", max(rates[0] for rates in seen), "blocks/s", least=24, most=44)
+    trial.expect_range("writes", max(rates[1] for rates in seen), "blocks/s", least=48, most=88)
+
+
+def counted(cgroup: Cgroup, disk: Disk, *keys: str) -> str:
+    fields = cgroup.fields("io.stat", disk.number)
+    return " ".join(f"{key}={fields.get(key, 0)}" for key in keys)
+
+
+def enable_cost_model(trial: Trial, disk: Disk) -> None:
+    """The disk keeps its line in both files afterwards, switched off, since the kernel never drops one."""
+    trial.host.write_afterwards(f"{trial.host.root.path}/io.cost.model", f"{disk.number} ctrl=auto")
+    back = f"{disk.number} enable=0 ctrl=auto"
+    trial.host.write(f"{trial.host.root.path}/io.cost.qos", f"{disk.number} enable=1", back=back)

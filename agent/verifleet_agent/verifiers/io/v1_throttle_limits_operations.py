@@ -1,0 +1,16 @@
+from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.verifiers.io._disk import Disk, expect_40_reads_80_writes
+
+
+@verifier(
+    claim="On v1, blkio.throttle.read_iops_device and write_iops_device each hold their direction to that "
+    "many operations a second",
+    needs=["io.hierarchy=v1", "io.device", "has.blkio.throttle.read_bps_device"],
+    control="swap the two limits",
+    source="Documentation/admin-guide/cgroup-v1/blkio-controller.rst",
+)
+def verify(trial: Trial) -> None:
+    disk, (reads, writes) = Disk(trial), (80, 40) if trial.control else (40, 80)
+    trial.scratch.write("blkio.throttle.read_iops_device", f"{disk.number} {reads}")
+    trial.scratch.write("blkio.throttle.write_iops_device", f"{disk.number} {writes}")
+    expect_40_reads_80_writes(trial, disk, trial.scratch)

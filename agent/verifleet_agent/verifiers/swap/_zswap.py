@@ -1,0 +1,42 @@
+"""What the verifiers of zswap share."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from verifleet_agent.kit import DRIFT, PAGE, PORTION, Cgroup, Trial, Worker, loads
+from verifleet_agent.verifiers.swap._room import swapping_tree
+
+LOAD_FOR_ZSWAP = PORTION // 4
+
+
+def zswapping_tree(trial: Trial) -> tuple[Cgroup, Cgroup]:
+    trial.host.write("/sys/module/zswap/parameters/enabled", "Y")
+    return swapping_tree(trial)
+
+
+def compress(trial: Trial, cgroup: Cgroup) -> Worker:
+    """Like `push_out`, with pages that shrink to about a third."""
+    worker = trial.spawn(cgroup)
+    worker.call(_fill)
+    trial.require(cgroup.usage >= LOAD_FOR_ZSWAP, "the load was not charged")
+    cgroup.squeeze(DRIFT)
+    return worker
+
+
+def stay_off_the_disk(trial: Trial, forbidding: Cgroup, child: Cgroup) -> None:
+    """Zswap refuses every page, so a page could only go to the disk. The control allows that."""
+    forbidding.write("memory.zswap.writeback", int(trial.control))
+    child.write("memory.zswap.max", 0)
+    compress(trial, child)
+    for _ in range(3):  # a page that was written is freed only by a later pass
+        child.squeeze(DRIFT)
+        time.sleep(0.03)
+    trial.expect_range("usage", child.usage, "bytes", least=LOAD_FOR_ZSWAP)
+
+
+def _fill() -> None:
+    memory, noise = loads.small_pages(LOAD_FOR_ZSWAP), os.urandom(PAGE * 3 // 10)
+    for offset in range(0, LOAD_FOR_ZSWAP, PAGE):
+        memory[offset : offset + len(noise)] = noise

@@ -1,0 +1,23 @@
+from verifleet_agent.kit import PORTION, Trial, eventually, loads, verifier
+from verifleet_agent.verifiers.swap._room import push_out, swapped, swapping_tree
+
+
+@verifier(
+    claim="memory.swap.high does not stop swapping, but a subtree that is over it is held back when it "
+    "allocates, and counts high events",
+    needs=["memory.hierarchy=v2", "swap.bytes>=128MiB", "sysctl.vm.swappiness>0", "has.memory.swap.high"],
+    control="set no threshold",
+    source="Documentation/admin-guide/cgroup-v2.rst, memory.swap.high",
+)
+def verify(trial: Trial) -> None:
+    parent, child = swapping_tree(trial)
+    worker = trial.spawn(child)
+    parent.write("memory.swap.high", "max" if trial.control else PORTION // 16)
+    push_out(trial, child)
+    trial.expect_range("swapped", swapped(parent), "bytes", least=PORTION // 4)
+
+    worker.start(loads.touch_small_pages, PORTION // 2)
+    eventually(lambda: not worker.busy or worker.is_held())
+
+    trial.expect_equal("held_back", worker.busy, True)
+    trial.expect_range("high_events", parent.number("memory.swap.events", "high"), least=1)

@@ -1,0 +1,28 @@
+from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.verifiers.swap._room import swapped
+from verifleet_agent.verifiers.swap._zswap import LOAD_FOR_ZSWAP, compress, zswapping_tree
+
+
+@verifier(
+    claim="A subtree's compressed pages stop at memory.zswap.max, and the rest goes to swap",
+    needs=[
+        "memory.hierarchy=v2",
+        "swap.bytes>=128MiB",
+        "sysctl.vm.swappiness>0",
+        "has.memory.zswap.max",
+        "disposable",
+        "root",
+        "!container",
+    ],
+    control="set no limit",
+    source="Documentation/admin-guide/cgroup-v2.rst, memory.zswap.max",
+)
+def verify(trial: Trial) -> None:
+    parent, child = zswapping_tree(trial)
+    limit = trial.record("limit", LOAD_FOR_ZSWAP // 16, "bytes")
+    parent.write("memory.zswap.max", "max" if trial.control else limit)
+
+    compress(trial, child)
+
+    trial.expect_range("swapped", swapped(child), "bytes", least=LOAD_FOR_ZSWAP // 2)
+    trial.expect_range("pool", parent.number("memory.zswap.current"), "bytes", most=2 * limit)
