@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from verifleet import inputs
@@ -16,7 +17,8 @@ from verifleet.errors import UsageError
 from verifleet.hosts import selection
 from verifleet.hosts.selection import Target
 from verifleet.policy.file import read_waivers
-from verifleet.policy.waivers import Waiver
+from verifleet.policy.waivers import Waiver, waive_defects
+from verifleet.results import defects
 
 WEBHOOK_VARIABLE = "VERIFLEET_WEBHOOK"
 MAX_REPEATS = 100
@@ -43,6 +45,7 @@ class _Table:
     reports: str = ".verifleet/reports"
     keep_output: str | float | None = None
     waivers: str | None = None
+    waive_known_defects: Any = None
     webhook: str | None = None
 
 
@@ -64,8 +67,11 @@ def read(config: Config, subject: str | None) -> Settings:
 
 
 def waivers(config: Config, hosts: Collection[str], subject: str | None) -> tuple[Waiver, ...]:
-    name = _table(config).waivers
-    return () if name is None else read_waivers(_path(config, name, "waivers"), hosts, subject)
+    given = _table(config)
+    own = (
+        () if given.waivers is None else read_waivers(_path(config, given.waivers, "waivers"), hosts, subject)
+    )
+    return own + waive_defects(given.waive_known_defects, defects.known(), _where(config))
 
 
 def _where(config: Config) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 from verifleet import inputs
 from verifleet.errors import UsageError
 from verifleet.policy.entries import ANY_HOST, SUBJECT, HostGroup, parse_entry
-from verifleet.policy.waivers import Waiver, parse_waiver
+from verifleet.policy.waivers import Waiver, parse_waiver, waive_defects
+from verifleet.results import defects
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Policy:
     allow_imported: bool
     named_hosts: frozenset[str]  # enough of the hosts' names to read the text the same way again
     require_artifact: bool = False
+    known_defects: tuple[defects.Defect, ...] = ()
 
     @property
     def entries(self) -> list[HostGroup]:
@@ -47,6 +49,7 @@ class _PolicyTable:
     require_artifact: bool = False
     require: Any = None
     waive: Any = None
+    waive_known_defects: Any = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,13 @@ def read_policy(path: Path, host_names: Collection[str], subject: str) -> Policy
     return parse_policy(inputs.read_toml_text(path), host_names, subject, str(path))
 
 
-def parse_policy(text: str, host_names: Collection[str], subject: str, where: str) -> Policy:
+def parse_policy(
+    text: str,
+    host_names: Collection[str],
+    subject: str,
+    where: str,
+    known: tuple[defects.Defect, ...] | None = None,
+) -> Policy:
     given = inputs.typed(inputs.parse_toml(text, where), _PolicyTable, where)
     requirements = tuple(
         _requirement(table, host_names, subject, place)
@@ -77,19 +86,30 @@ def parse_policy(text: str, host_names: Collection[str], subject: str, where: st
     max_age = None if given.max_age is None else inputs.parse_seconds(given.max_age, f"{where}: max_age")
     entries = [*(e for r in requirements for e in r.on_each), *(e for waiver in waivers for e in waiver.on)]
     named = frozenset(name for entry in entries for name in entry.selector.names if name in host_names)
+    known = () if given.waive_known_defects is None else defects.known() if known is None else known
+    waivers += waive_defects(given.waive_known_defects, known, where)
     return Policy(
-        text, subject, requirements, waivers, max_age, given.allow_imported, named, given.require_artifact
+        text,
+        subject,
+        requirements,
+        waivers,
+        max_age,
+        given.allow_imported,
+        named,
+        given.require_artifact,
+        known,
     )
 
 
 def read_waivers(path: Path, host_names: Collection[str], subject: str | None) -> tuple[Waiver, ...]:
     """From a policy, or a file with only waivers. With no subject, those that name it are left out."""
     given = inputs.typed(inputs.read_toml(path), _PolicyTable, str(path))
-    return tuple(
+    own = tuple(
         parse_waiver(table, host_names, subject or "", place)
         for table, place in _tables(given.waive, "waive", str(path))
         if subject or SUBJECT not in str(table.get("on"))
     )
+    return own + waive_defects(given.waive_known_defects, defects.known(), str(path))
 
 
 def _tables(value: object, key: str, where: str) -> Iterator[tuple[dict[str, Any], str]]:
@@ -101,7 +121,7 @@ def _tables(value: object, key: str, where: str) -> Iterator[tuple[dict[str, Any
 
 
 def _requirement(table: dict[str, Any], host_names: Collection[str], subject: str, where: str) -> Requirement:
-    for key in ("max_age", "allow_imported", "require_artifact"):
+    for key in ("max_age", "allow_imported", "require_artifact", "waive_known_defects"):
         if key in table:
             raise UsageError(f"{where}: {key} is for the whole policy", "Move it above the first table.")
     given = inputs.typed(table, _RequireTable, where)

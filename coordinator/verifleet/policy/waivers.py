@@ -1,7 +1,7 @@
 """Known failures that somebody has answered for, until a date."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from fnmatch import fnmatchcase
@@ -10,6 +10,7 @@ from typing import Any
 from verifleet import inputs
 from verifleet.errors import UsageError
 from verifleet.policy.entries import ANY_HOST, HostGroup, parse_entry
+from verifleet.results.defects import Defect
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
 from verifleet.results.result import COMPLAINED, Failure
@@ -57,6 +58,30 @@ class _WaiveTable:
     on: str | list[str] | None = None
     digest: str | None = None
     symptom: str | None = None
+
+
+@dataclass(frozen=True)
+class _KnownDefectsTable:
+    owner: str
+    expires: Any
+
+
+def waive_defects(table: object, defects: Iterable[Defect], where: str) -> tuple[Waiver, ...]:
+    """A waiver for each, by its own symptom and on its own kernels, from `waive_known_defects`."""
+    if table is None:
+        return ()
+    where = f"{where}: waive_known_defects"
+    if not isinstance(table, dict):
+        raise UsageError(
+            f"{where} does not say who answers for it, and until when",
+            'Write waive_known_defects = { owner = "kernel team", expires = 2027-03-01 }.',
+        )
+    given = vars(inputs.typed(table, _KnownDefectsTable, where))
+    tables = (
+        {"verifier": it.verifier, "symptom": it.symptom, "reason": str(it), "on": list(it.kernels) or None}
+        for it in defects
+    )
+    return tuple(parse_waiver(each | given, (), "", where) for each in tables)
 
 
 def parse_waiver(

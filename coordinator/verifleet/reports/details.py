@@ -26,6 +26,8 @@ def print_cell(page: Page, cell: Cell, claim: str, outputs: Sequence[Output], *,
     )
     if claim:
         page.line(f"Claim: {claim}", hang=2)
+    if cell.known_defect:
+        page.line(f"A {cell.known_defect}", hang=2)
     if facts := cell.shown.facts:
         page.line(
             f"Host: {', '.join(filter(None, (str(facts.get('kernel.release')), *words.traits(facts)[1:])))}"

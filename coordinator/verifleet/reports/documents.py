@@ -70,6 +70,7 @@ def cell_document(cell: Cell) -> Document:
         "suite": shown.suite,
         "attempt_count": len(cell.attempts),
         "doubt": (doubt := cell.doubt) and doubt.value,
+        "known_defect": defect.summary if (defect := cell.known_defect) else None,
     }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from verifleet.reports import words
 from verifleet.reports.page import STYLES, Page, Span, verdict_span, width_of
 from verifleet.reports.timelines import changed_fact_lines
+from verifleet.results.defects import Defect
 from verifleet.results.matrix import Cell, Matrix, Row
 from verifleet.results.records import Visit
 from verifleet.results.result import Reading
@@ -80,7 +81,8 @@ def _print_named_grid(page: Page, matrix: Matrix) -> bool:
 
 
 def _label(cell: Cell) -> str:
-    return f"{cell.verdict}{' (imported)' if cell.shown.imported else ''}"
+    marks = ["known defect"] * bool(cell.known_defect) + ["imported"] * cell.shown.imported
+    return f"{cell.verdict} ({', '.join(marks)})" if marks else str(cell.verdict)
 
 
 def _print_numbered_grid(page: Page, matrix: Matrix) -> None:
@@ -154,10 +156,11 @@ def _print_problems(page: Page, verdict: Verdict, cells: list[Cell]) -> None:
 
 def _print_grouped(page: Page, cells: list[Cell]) -> None:
     """Cells that have the same thing to say, say it once."""
-    groups: dict[tuple[str | None, str | None], list[Cell]] = defaultdict(list)
+    groups: dict[tuple[str | None, str | None, Defect | None], list[Cell]] = defaultdict(list)
     for cell in cells:
-        groups[cell.result.reason, cell.result.remedy].append(cell)
-    for (reason, remedy), alike in list(groups.items())[:_MOST_PROBLEMS]:
+        groups[cell.result.reason, cell.result.remedy, cell.known_defect].append(cell)
+    news_first = sorted(groups.items(), key=lambda group: bool(group[0][2]))
+    for (reason, remedy, defect), alike in news_first[:_MOST_PROBLEMS]:
         verifiers = list(dict.fromkeys(cell.verifier for cell in alike))
         hosts = list(dict.fromkeys(cell.host for cell in alike))
         what = words.listing(verifiers) if len(verifiers) <= 3 else words.count(len(verifiers), "verifier")
@@ -166,6 +169,8 @@ def _print_grouped(page: Page, cells: list[Cell]) -> None:
             page.line(line, indent=4, hang=2)
         if remedy:
             page.advice(remedy, indent=4)
+        if defect:
+            page.line((f"A {defect}", "dim"), indent=4, hang=2)
     if len(groups) > _MOST_PROBLEMS:
         page.line(f"and {len(groups) - _MOST_PROBLEMS} more; --json has them all", indent=2)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from verifleet.results import evidence
+from verifleet.results import defects, evidence
 from verifleet.results.drift import Difference, changed_facts
 from verifleet.results.evidence import Fulfilment, Role
 from verifleet.results.records import Attempt, Probe, Run, Visit
@@ -37,6 +37,12 @@ class Cell:
         """Whether an attempt broke or went unanswered, though the cell's verdict does not say so."""
         says_so = self.verdict in (Verdict.ERROR, Verdict.UNREACHABLE)
         return not says_so and self.doubt in (Role.DOUBTS, Role.UNANSWERED)
+
+    @property
+    def known_defect(self) -> defects.Defect | None:
+        """The one that accounts for every failure of every attempt."""
+        shown = {defects.shown_by(attempt) for attempt in self.attempts if attempt.result.failures}
+        return shown.pop() if len(shown) == 1 else None
 
     @property
     def is_sound(self) -> bool:

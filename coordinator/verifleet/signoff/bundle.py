@@ -15,6 +15,7 @@ from msgspec import Struct
 from verifleet.blobs.artifacts import counterpart
 from verifleet.errors import UsageError
 from verifleet.policy.file import parse_policy
+from verifleet.results.defects import Defect
 from verifleet.results.records import Attempt, Probe
 from verifleet.results.result import Failure, Reading, Result, Scalar
 from verifleet.results.subjects import short
@@ -113,6 +114,13 @@ class _Artifact(Struct):
     size: int
 
 
+class _Defect(Struct):
+    verifier: str
+    symptom: str
+    summary: str
+    kernels: tuple[str, ...]
+
+
 class _Requirement(Struct):
     verifier: str
     on: str
@@ -132,6 +140,7 @@ class _Content(Struct):
     probes: list[_Probe]
     attempts: list[_Attempt]
     artifacts: list[_Artifact] = []
+    known_defects: list[_Defect] = []  # what the policy's waive_known_defects stood for
 
 
 @dataclass(frozen=True)
@@ -168,6 +177,7 @@ def write(decision: Decision, key: Path | None = None) -> str:
         probes=[_Probe(p.id, p.host, p.at, dict(p.facts), p.warnings, p.promises) for p in probes.values()],
         attempts=[_stored(attempt) for attempt in basis.attempts],
         artifacts=[_Artifact(a.name, a.sha256, a.size) for a in basis.artifacts],
+        known_defects=[_Defect(d.verifier, d.symptom, d.summary, d.kernels) for d in policy.known_defects],
     )
     return envelope.seal(msgspec.to_builtins(content), key)
 
@@ -221,7 +231,8 @@ def _stored(attempt: Attempt) -> _Attempt:
 
 
 def _basis(content: _Content) -> Basis:
-    policy = parse_policy(content.policy, content.named_hosts, content.subject, "its policy")
+    known = tuple(Defect(d.verifier, d.symptom, d.summary, d.kernels) for d in content.known_defects)
+    policy = parse_policy(content.policy, content.named_hosts, content.subject, "its policy", known)
     wanted = {
         pattern: tuple(Wanted(v.name, v.digest, v.claim, v.cases, v.argument) for v in verifiers)
         for pattern, verifiers in content.verifiers.items()

@@ -6,6 +6,7 @@ from verifleet.catalogue import lookup
 from verifleet.cli import context
 from verifleet.cli.options import json_option, location_options
 from verifleet.reports.page import Page
+from verifleet.results import defects
 
 
 @click.command()
@@ -26,6 +27,7 @@ def command(patterns: tuple[str, ...], as_json: bool) -> None:
                 "control": verifier.program.control or None,
                 "source": verifier.program.source or None,
                 "digest": verifier.digest,
+                "known_defects": [defect.summary for defect in defects.found_by(verifier.name)],
             }
             for verifier in verifiers
         ]
@@ -38,3 +40,5 @@ def command(patterns: tuple[str, ...], as_json: bool) -> None:
             page.line(verifier.claim, indent=4)
         if needs := [*verifier.program.needs, *(["a scratch cgroup"] if verifier.program.scratch else [])]:
             page.line((f"needs {', '.join(needs)}", "dim"), indent=4, hang=2)
+        for defect in defects.found_by(verifier.name):
+            page.line((f"finds a {defect}", "dim"), indent=4, hang=2)

@@ -51,6 +51,7 @@ class Sheet:
             *(f"reading: {reading.name} = {reading_value(reading)}" for reading in result.readings),
             *(f"note: {note}" for note in result.notes),
             *(f"changed fact: {line}" for line in difference_lines(self.matrix.changed_facts(cell))),
+            *([str(cell.known_defect)] if cell.known_defect else []),
             *([f"remedy: {result.remedy}"] if result.remedy else []),
             *(["imported: not run by this coordinator"] if cell.shown.imported else []),
         ]
