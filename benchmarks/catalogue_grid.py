@@ -1,11 +1,12 @@
 """The whole catalogue on real kernels. Exits 1 if a check does not hold.
 
-    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [--db URL] [--times N]
+    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [--linux REPOSITORY] [--db URL] [--times N]
 
 grid     every verifier on every host of examples/nightly.toml: each is measured somewhere, no cell is ERROR
 audit    every control on those hosts is caught
 repeats  30 runs with one CPU and with two, beside a busy process: the same verdicts, and nothing left behind
 
+A few verifiers need options that no Debian kernel has. --linux adds a host that is built from that HEAD.
 Fill the cache first with `verifleet --config examples/nightly.toml lab build`, or the times include that.
 """
 
@@ -26,7 +27,8 @@ from verifleet.lab import guests
 from verifleet.lab.access import Guest
 
 NIGHTLY = Path(__file__).parents[1] / "examples" / "nightly.toml"
-REPEATED_ON = ("swap-6.12", "smp-2")
+REPEATED_ON = ("swap-6.12", "smp-2cpu")
+BUILT = '[hosts.built]\ntransport = "lab"\nkernel = {}\ndisks = 1\nswap = true\n'
 
 # Cgroups, working folders, and processes other than kernel threads, systemd's own and this login's.
 INVENTORY = """
@@ -49,16 +51,16 @@ def faults(run: Any) -> Iterator[str]:
         yield from (f"{where} {note}" for note in cell["notes"] if not note.startswith("kernel taint"))
 
 
-def grid() -> Iterator[str]:
-    run = verifleet("--config", NIGHTLY, "run")
+def grid(hosts: Path) -> Iterator[str]:
+    run = verifleet("--config", hosts, "run")
     verdicts = Counter(cell["verdict"] for cell in run["cells"])
     print(f"  {len(run['verifiers'])} verifiers on {len(run['hosts'])} hosts: {dict(verdicts)}")
     yield from faults(run)
     yield from (f"{name} was measured nowhere" for name in run["unmeasured"])
 
 
-def audit() -> Iterator[str]:
-    found = verifleet("--config", NIGHTLY, "audit")
+def audit(hosts: Path) -> Iterator[str]:
+    found = verifleet("--config", hosts, "audit")
     print(f"  {sum(cell['caught'] is True for cell in found['cells'])} controls caught")
     for cell in found["cells"]:
         if not cell["caught"] and cell["verdict"] != "BLOCKED":
@@ -119,12 +121,16 @@ def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK", help="by default, all")
+    parser.add_argument("--linux", type=Path, metavar="REPOSITORY")
     parser.add_argument("--db", metavar="URL", help="where to keep the grid's run")
     parser.add_argument("--times", type=int, default=30, metavar="N", help="of the repeats")
     options = parser.parse_args()
     problems = 0
     with tempfile.TemporaryDirectory() as folder:
-        checks = {"grid": grid(), "audit": audit(), "repeats": repeats(Path(folder), options.times)}
+        hosts = Path(folder, "nightly.toml")
+        built = BUILT.format(json.dumps(f"git:{options.linux.absolute()}@HEAD")) if options.linux else ""
+        hosts.write_text(NIGHTLY.read_text() + built)
+        checks = {"grid": grid(hosts), "audit": audit(hosts), "repeats": repeats(Path(folder), options.times)}
         if not set(options.checks) <= set(checks):
             parser.error(f"choose from {', '.join(checks)}")
         os.environ["VERIFLEET_DB"] = options.db or f"sqlite:///{folder}/grid.db"
