@@ -64,3 +64,18 @@ def test_the_mask_the_lines_and_the_summary_decide_together(text, status, verdic
 )
 def test_what_has_no_line_of_its_own_cannot_hide_behind_a_printed_failure(tail, status, more):
     assert verdicts(judge("ltp", FAILED + tail, status)) == ("FAIL", {"mem01.c:55": "FAIL", **more})
+
+
+@pytest.mark.parametrize("opening", ["LTP version: 20250130", "Overall timeout per run is 0h 00m 30s"])
+def test_a_test_that_was_killed_in_a_batch_is_noticed(opening):
+    begins = f"tst_test.c:1722: TINFO: {opening}\n"
+    whole = begins + PASSED + summary(1)
+    batches = (whole * 2, begins + whole, whole + begins)
+    assert [judge("ltp", stderr=text).result.verdict for text in batches] == ["PASS", "ERROR", "ERROR"]
+
+
+def test_only_the_old_shell_library_may_end_without_a_summary():
+    line = "du01 1 TPASS: fine\n"
+    assert judge("ltp", line).result.verdict == "PASS"
+    assert judge("ltp", stderr=line).result.verdict == "ERROR"
+    assert judge("ltp", "du01 1 TINFO: timeout per run is 0h 5m 0s\n" + line).result.verdict == "ERROR"

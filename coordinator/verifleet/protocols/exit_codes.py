@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verifleet.protocols import suites
+from verifleet.protocols import console, suites
 from verifleet.protocols.excerpts import bounded, broke, joined
 from verifleet.results.result import Judgement, Result
 from verifleet_agent.contract.messages import Outcome
@@ -31,5 +31,5 @@ def read_automake(outcome: Outcome) -> Judgement:
 
 
 def _last_words(outcome: Outcome) -> str:
-    lines = [*suites.lines_of(outcome.stdout[-4096:]), *suites.lines_of(outcome.stderr[-4096:])]
+    lines = [*console.lines_of(outcome.stdout[-4096:]), *console.lines_of(outcome.stderr[-4096:])]
     return bounded(next(filter(None, reversed(lines)), ""), 300)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from verifleet.protocols import ktap_syntax, suites
+from verifleet.protocols import console, ktap_reasons, ktap_syntax, suites
 from verifleet.protocols.excerpts import bounded, broke, joined
 from verifleet.protocols.ktap_syntax import Point, Stream
 from verifleet.protocols.suites import Case
@@ -16,12 +17,16 @@ from verifleet_agent.contract.verdicts import Verdict
 # kselftest's exit codes, each of which a line with that directive must account for.
 _EXIT_DIRECTIVES = {2: "XFAIL", 3: "XPASS", 4: "SKIP"}
 _SKIP = 4
+# What the kselftest runner says of a test that it could not start.
+_NOT_STARTED = re.compile(
+    r"(?:^|; )(?:exit=12[67]|Warning: file \S+ is (?:missing!|not executable, correct this.))$"
+)
 _SIGNALLED = 128  # a shell adds this to the signal that killed its command
 
 
 def read(outcome: Outcome) -> Judgement:
     try:
-        streams = ktap_syntax.parse(suites.lines_of(outcome.stdout))
+        streams = ktap_syntax.parse(console.lines_of(outcome.stdout))
     except ktap_syntax.TooDeep:
         return broke(f"printed KTAP that is nested more than {ktap_syntax.MAX_DEPTH} deep")
     if not streams:
@@ -49,16 +54,14 @@ def _level(streams: Sequence[Stream], *, says_skip: bool) -> tuple[Result, list[
     if len(streams) == 1 and not (streams[0].bailed or streams[0].dangling):
         if streams[0].plan == 0 and not points:
             return suites.skipped(streams[0].plan_comment), []
-        # Once it has printed a plan, kselftest skips the whole of it with one nameless result.
-        lone = len(points) == 1 and points[0].directive == "SKIP" and not points[0].description
-        if says_skip and lone and (streams[0].plan or 0) > 1:
-            return suites.skipped(points[0].comment), []
+        if says_skip and _skips_the_rest(streams[0]):
+            earlier, cases = _level(
+                [replace(streams[0], plan=len(points) - 1, points=points[:-1])], says_skip=False
+            )
+            is_worse = earlier.verdict in (Verdict.FAIL, Verdict.ERROR)
+            return earlier if is_worse else suites.skipped(points[-1].comment), cases
 
-    judged = [
-        (_name(point, position), *_case(point))
-        for stream in streams
-        for position, point in enumerate(stream.points, 1)
-    ]
+    judged = [case for stream in streams for case in _cases(stream)]
     judged += [
         ("skipped", suites.skipped(s.plan_comment), []) for s in streams if s.plan == 0 and not s.points
     ]
@@ -78,6 +81,21 @@ def _level(streams: Sequence[Stream], *, says_skip: bool) -> tuple[Result, list[
     return suites.summarize(own, next(filter(None, map(_problem, streams)), None)), rows
 
 
+def _skips_the_rest(stream: Stream) -> bool:
+    """Once it has printed a plan, kselftest gives up with one nameless skip, numbered one too high."""
+    seen = len(stream.points)
+    if not seen or stream.points[-1].directive != "SKIP" or stream.points[-1].description:
+        return False
+    return stream.points[-1].number == seen + 1 or seen == 1 < (stream.plan or 0)
+
+
+def _cases(stream: Stream) -> Iterator[tuple[str, Result, list[Case]]]:
+    failures = [point.remarks for point in stream.points if not (point.ok or point.directive)]
+    after = ktap_reasons.come_after(failures, stream.is_kernels)
+    for position, point in enumerate(stream.points, 1):
+        yield (_name(point, position), *_case(point, ktap_reasons.told(point.remarks, after)))
+
+
 def _problem(stream: Stream) -> str | None:
     seen = len(stream.points)
     # A kselftest also bails out after its last case, only to say that some failed.
@@ -92,34 +110,37 @@ def _problem(stream: Stream) -> str | None:
         return "the output was cut short: it has no plan and no case"
     if stream.plan is None and not stream.versioned and all(p.number is None for p in stream.points):
         return "the output is not KTAP: it has no version, no plan and no numbered case"
-    for position, point in enumerate(stream.points, 1):
-        if point.number not in (None, position):
-            return f"the output disagrees with its plan: case {position} is numbered {point.number}"
+    if stream.plan is None and stream.buried:
+        return f"a result is behind other text, and no plan tells how many there are: {stream.buried}"
+    numbers = [position if p.number is None else p.number for position, p in enumerate(stream.points, 1)]
+    for position, number in enumerate(sorted(numbers), 1):  # TAP 14 allows any order
+        if number != position:
+            return f"the output disagrees with its plan: case {position} is numbered {number}"
     return None
 
 
 def _name(point: Point, position: int) -> str:
     """kselftest may put the name after the directive."""
-    return point.description or (point.comment if point.directive else "") or str(position)
+    return point.description or (point.comment if point.directive else "") or str(point.number or position)
 
 
-def _case(point: Point) -> tuple[Result, list[Case]]:
-    own = _own_result(point)
+def _case(point: Point, diagnostics: Sequence[str]) -> tuple[Result, list[Case]]:
+    own = _own_result(point, diagnostics)
     if not point.inner:
         return own, []
     below, cases = _level(point.inner, says_skip=own.verdict is Verdict.BLOCKED)
     if own.verdict is Verdict.ERROR or (own.verdict is Verdict.FAIL and below.verdict is not Verdict.FAIL):
         return own, cases
-    if not point.ok and own.verdict is Verdict.BLOCKED and below.verdict is Verdict.PASS:
+    if own.verdict is Verdict.BLOCKED and below.verdict is Verdict.PASS:
         return own, cases
     return below, cases
 
 
-def _own_result(point: Point) -> Result:
+def _own_result(point: Point, diagnostics: Sequence[str]) -> Result:
     said = point.comment if point.description or not point.directive or " " in point.comment else ""
     if point.directive == "SKIP":
         return suites.skipped(said)
-    if point.directive == "TODO" and not point.ok:
+    if point.directive == "TODO":
         return suites.skipped(joined("marked TODO", said))
     if point.directive in ("TIMEOUT", "ERROR"):
         what = "timed out" if point.directive == "TIMEOUT" else "the suite reported an error"
@@ -128,5 +149,7 @@ def _own_result(point: Point) -> Result:
         return Result(Verdict.PASS, joined("failed, as the suite expects", said))
     if point.ok:
         return Result(Verdict.PASS)
-    why = "; ".join(filter(None, (*point.diagnostics[-3:], said)))
+    why = "; ".join(filter(None, (*diagnostics, said)))
+    if _NOT_STARTED.search(why):
+        return Result(Verdict.ERROR, joined("it could not be run", why))
     return Result(Verdict.FAIL, bounded(why) or "the suite reported `not ok`")

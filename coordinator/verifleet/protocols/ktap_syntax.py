@@ -1,19 +1,27 @@
-"""KTAP and TAP as they are really printed: nested by indentation, or by the kselftest runner's `# `."""
+"""KTAP and TAP as really printed: nested by indentation, in braces, or by the kselftest runner's `# `."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from verifleet.protocols import console, ktap_reasons
+from verifleet.protocols.ktap_reasons import Remarks
 
 MAX_DEPTH = 8
 
 _VERSION = re.compile(r"K?TAP version [0-9]+$")
 _PLAN = re.compile(r"1\.\.([0-9]{1,9})(?:\s*#\s*(?:(?i:skip)\S*\s*)?(.*))?$")
 _RESULT = re.compile(r"(not )?ok(?:\s+([0-9]{1,9})(?![^\s#:]):?)?(?![^\s#])\s*(?:-(?:\s+|$))?(.*)")
-_DIRECTIVE = re.compile(r"(?i)(?<!\\)#\s*(skip|todo|xfail|xpass|timeout|error)(?:ped)?\b:?\s*(.*)")
-_COMMENT = re.compile(r"(?:^|\s)#\s*(.*)")
-_DMESG = re.compile(r"^(?:<[0-9]{1,3}>)?\[ {0,8}[0-9]{1,10}\.[0-9]{1,9}\](?:\[ {0,8}[CT][0-9]{1,10}\])? ")
+# Not in the middle of a word, as in `Cgroup#skip`, and not KTAP's data, as in `# timeout=30`.
+_DIRECTIVE = re.compile(
+    r"(?i)(?:(?<!\S)#\s*|(?<!\\)#\s+)(skip|todo|xfail|xpass|timeout|error)(?:ped)?\b(?!=):?\s*(.*)"
+)
+_COMMENT = re.compile(r"(?:^|\s)#(?:\s+|$)(.*)")
+_ANYWHERE = re.compile(r"(?:not |(?<![a-z]))ok ([0-9]{1,9})\b")
+_BRACE = re.compile(r" \{(?=$| #)")
+_DURATION = re.compile(r" in [0-9]{1,12}ms$")
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Point:
     description: str
     directive: str  # in upper case, or empty
     comment: str
-    diagnostics: tuple[str, ...]  # the lines between the result before and this one
+    remarks: Remarks
     inner: tuple[Stream, ...]
 
 
@@ -40,6 +48,9 @@ class Stream:
     bailed: str | None = None
     # Nested results that no result line followed.
     dangling: tuple[Stream, ...] = ()
+    is_kernels: bool = False
+    # A line after the last result that holds the next one, behind some other text.
+    buried: str | None = None
 
 
 class TooDeep(ValueError):
@@ -47,12 +58,20 @@ class TooDeep(ValueError):
 
 
 def parse(lines: Sequence[str]) -> tuple[Stream, ...]:
-    return _parse([_DMESG.sub("", line) for line in lines], 0)
+    return _parse(console.without_stamps(console.mended(lines, _are_halves)), 0)
+
+
+def _are_halves(head: str, rest: str) -> bool:
+    head = head.lstrip("# \t")
+    if head and ("not ok".startswith(head) or head == "o"):
+        return bool(_RESULT.match(head + rest))
+    return bool(_RESULT.match(head)) and not _is_syntax(rest.lstrip("# \t"))
 
 
 def _parse(lines: Sequence[str], depth: int) -> tuple[Stream, ...]:
     if depth > MAX_DEPTH:
         raise TooDeep
+    lines = _parents_last(lines)
     # Among numbered results, a bare "ok" is a line of somebody's log.
     numbered = any(match and match[2] for match in map(_RESULT.match, lines))
     streams: list[Stream] = []
@@ -63,28 +82,61 @@ def _parse(lines: Sequence[str], depth: int) -> tuple[Stream, ...]:
             streams.append(Stream())
         return streams[-1]
 
-    for line in lines:
-        if _VERSION.match(line):
+    taken = 0
+    for position, line in enumerate(lines, 1):
+        if taken:
+            taken -= 1
+        elif _VERSION.match(line):
             if streams and (streams[-1].points or streams[-1].plan is not None):
                 streams[-1].dangling, between = _nested(between, depth), []
                 current(fresh=True)
             current().versioned = True
+            current().is_kernels = line.startswith("K")
         elif plan := _PLAN.match(line):
             stream = current(fresh=current().plan is not None)
             stream.plan, stream.plan_comment = int(plan[1]), plan[2] or ""
         elif line.startswith("Bail out!"):
             current().bailed = line
         elif (result := _RESULT.match(line)) and (result[1] or result[2] or not numbered):
-            current().points.append(_point(result, between, depth))
-            between = []
+            after, taken = ktap_reasons.following(lines, position)
+            current().points.append(_point(result, between, Remarks((), after, bool(taken)), depth))
+            current().buried, between = None, []
         else:
             between.append(line)
+            if streams:
+                _notice(streams[-1], line)
     if dangling := _nested(between, depth):
         current().dangling = dangling
-    return tuple(streams)
+    return tuple(map(_without_durations, streams))
 
 
-def _point(result: re.Match[str], between: Sequence[str], depth: int) -> Point:
+def _notice(stream: Stream, line: str) -> None:
+    stream.is_kernels |= line.startswith(("# Totals: pass:", "# selftests: "))
+    if any(int(number) == len(stream.points) + 1 for number in _ANYWHERE.findall(line)):
+        stream.buried = line
+
+
+def _parents_last(lines: Sequence[str]) -> Sequence[str]:
+    """Perl's Test2 and node-tap can print a result first, and its children after it in braces."""
+    ordered = list(lines)
+    opened = None
+    for position, line in enumerate(lines):
+        if _RESULT.match(line):
+            opened = position if _BRACE.search(line) else None
+        elif line == "}" and opened is not None:
+            ordered[opened], ordered[position] = "", _BRACE.sub("", lines[opened], count=1)
+            opened = None
+    return ordered
+
+
+def _without_durations(stream: Stream) -> Stream:
+    """`bats --timing` ends every name with one."""
+    if not stream.versioned and all(_DURATION.search(point.description) for point in stream.points):
+        stream.points = [replace(p, description=_DURATION.sub("", p.description)) for p in stream.points]
+    return stream
+
+
+def _point(result: re.Match[str], between: Sequence[str], remarks: Remarks, depth: int) -> Point:
     rest = result[3]
     if found := _DIRECTIVE.search(rest):
         directive, comment = found[1].upper(), found[2]
@@ -93,14 +145,16 @@ def _point(result: re.Match[str], between: Sequence[str], depth: int) -> Point:
         directive, comment = "", found[1] if found else ""
     description = (rest[: found.start()] if found else rest).strip().replace("\\#", "#")
     inner = _nested(between, depth)
-    said = [] if inner else [line.lstrip("# \t") for line in between if line.lstrip().startswith("#")]
+    remarks = replace(remarks, before=() if inner else ktap_reasons.comments(between))
     number = int(result[2]) if result[2] else None
-    return Point(not result[1], number, description, directive, comment, tuple(filter(None, said)), inner)
+    return Point(not result[1], number, description, directive, comment, remarks, inner)
 
 
 def _nested(lines: Sequence[str], depth: int) -> tuple[Stream, ...]:
-    indented = list(_outside_yaml(line for line in lines if line[:1] in (" ", "\t")))
-    margins = [len(line) - len(line.lstrip()) for line in indented if _is_syntax(line.lstrip())]
+    indented = [line for line in lines if line[:1] in (" ", "\t")]
+    margins = [
+        len(line) - len(line.lstrip()) for line in _outside_yaml(indented) if _is_syntax(line.lstrip())
+    ]
     if margins:
         margin = min(margins)
         return _parse([line[margin:] for line in indented if line[:margin].isspace()], depth + 1)
@@ -113,7 +167,7 @@ def _is_syntax(line: str) -> bool:
     return bool(_VERSION.match(line) or _PLAN.match(line) or (result and result[2]))
 
 
-def _outside_yaml(lines: Iterator[str]) -> Iterator[str]:
+def _outside_yaml(lines: Sequence[str]) -> Iterator[str]:
     """TAP 13 lets a block from `---` to `...` follow a result, and hold anything."""
     block: list[str] = []
     for line in lines:

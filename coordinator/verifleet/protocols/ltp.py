@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from verifleet.protocols import suites
+from verifleet.protocols import console, suites
 from verifleet.protocols.excerpts import bounded, broke
 from verifleet.results.result import Judgement, Result
 from verifleet_agent.contract.messages import Outcome
@@ -18,12 +18,15 @@ _KINDS = {"passed": "TPASS", "failed": "TFAIL", "broken": "TBROK", "skipped": "T
 # `abort01.c:62: TPASS: ...` from the C library, `du01 2 TPASS: ...` from the shell's, and
 # `fork01    1  TPASS  :  ...` from the old C library, which prints no summary.
 _LINE = re.compile(r"(?:(\S+:[0-9]+):|(\S+) +([0-9]+))? *(TPASS|TFAIL|TBROK|TCONF|TWARN)( *): *(.*)")
+_VERSION, _TIMEOUT = "TINFO: LTP version: ", "TINFO: Overall timeout per run is "
+_NEW_SHELL = re.compile("TINFO: (?:timeout per run is|Running: )")
 _COUNT = re.compile(rf" *({'|'.join(_KINDS)}):? +([0-9]{{1,9}})$")
 
 
 def read(outcome: Outcome) -> Judgement:
     status = outcome.status or 0
-    lines = [*suites.lines_of(outcome.stdout), *suites.lines_of(outcome.stderr)]
+    of_stderr = console.lines_of(outcome.stderr)
+    lines = [*console.lines_of(outcome.stdout), *of_stderr]
     found = [match for line in lines if (match := _LINE.match(line[:4000]))]
     cases = suites.distinct((_name(m, n), _result(m[4], m[6])) for n, m in enumerate(found, 1))
     printed: Counter[str] = Counter(match[4] for match in found)
@@ -35,14 +38,33 @@ def read(outcome: Outcome) -> Judgement:
         problem = f"exited {status}, which is no mask of LTP's results"
     elif summary is None and not found and status != _TCONF:
         problem = f"exited {status} and printed no LTP results"
-    elif summary is None and not status and not all(match[5] for match in found):
+    elif summary is None and not status and _owes_a_summary(found, lines, of_stderr):
         problem = "the output was cut short: it has no Summary"
+    elif summary is not None and _one_never_ended(lines):
+        problem = "a test began, and never printed its Summary"
     elif status & _TFAIL and not counts["TFAIL"]:
         problem = f"exited {status}, which means TFAIL, but reported no failure"
     elif summary is not None and printed["TPASS"] > summary["TPASS"]:
         problem = f"printed {printed['TPASS']} passes, but its Summary has {summary['TPASS']}"
     result = broke(problem, outcome).result if problem else _overall(status, counts, cases)
     return Judgement(result, (*cases, *(_unlisted(status, counts, printed) if printed["TFAIL"] else ())))
+
+
+def _owes_a_summary(found: Sequence[re.Match[str]], lines: Sequence[str], of_stderr: Sequence[str]) -> bool:
+    """The old libraries print none. The shell's differs from its successor only in using standard output."""
+    is_new_shell = any(_LINE.match(line[:4000]) for line in of_stderr) or any(map(_NEW_SHELL.search, lines))
+    return not all(match[5] or (match[2] and not is_new_shell) for match in found)
+
+
+def _one_never_ended(lines: Sequence[str]) -> bool:
+    """Of several that ran in a row. A test may repeat its timeout, so its version is the better sign."""
+    opening = _VERSION if any(_VERSION in line for line in lines) else _TIMEOUT
+    is_running = False
+    for line in lines:
+        if opening in line and is_running:
+            return True
+        is_running = opening in line or (is_running and line.strip() != "Summary:")
+    return is_running
 
 
 def _unlisted(status: int, counts: Counter[str], printed: Counter[str]) -> Iterator[suites.Case]:

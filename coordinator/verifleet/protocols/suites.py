@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Tuple
 
 from verifleet.protocols.excerpts import bounded
 from verifleet.results.result import Reading, Result
-from verifleet.results.text import decode
 from verifleet_agent.contract.verdicts import Cause, Verdict
 
 MAX_CASES = 10_000
 MAX_NAME = 150
 
 Case = Tuple[str, Result]
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
-
-
-def lines_of(output: bytes) -> list[str]:
-    return [line.rstrip() for line in _COLOUR.sub("", decode(output, "replace")).split("\n")]
 
 
 def skipped(reason: str) -> Result:
