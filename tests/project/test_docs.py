@@ -54,7 +54,7 @@ def test_every_host_key_and_variable_is_described():
 
 
 def test_every_fact_and_cause_is_described():
-    of_controllers = rf"^({'|'.join(CONTROLLERS)})\.(?!limit)"
+    of_controllers = rf"^({'|'.join(CONTROLLERS)})\.(?!limit|count|device)"
     facts = {re.sub(of_controllers, "C.", name) for name in FACTS if not name.startswith("has.")}
     assert [word for word in (*facts, *(c.value for c in Cause)) if f"`{word}`" not in page("facts.md")] == []
 

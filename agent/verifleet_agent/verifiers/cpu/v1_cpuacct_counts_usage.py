@@ -6,7 +6,7 @@ from verifleet_agent.kit import Trial, loads, verifier
 @verifier(
     claim="On v1, cpuacct counts a subtree's time: in nanoseconds, for each CPU, and in ticks of user and "
     "system time",
-    needs=["has.cpuacct.usage"],
+    needs=["cpu.hierarchy=v1", "has.cpuacct.usage"],
     control="burn the time in a sibling",
     source="Documentation/admin-guide/cgroup-v1/cpuacct.rst",
 )

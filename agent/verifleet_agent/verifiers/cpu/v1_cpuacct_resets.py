@@ -3,7 +3,7 @@ from verifleet_agent.kit import Trial, attempt, loads, verifier
 
 @verifier(
     claim="On v1, writing 0 to cpuacct.usage resets that cgroup alone, and any other number gives EINVAL",
-    needs=["has.cpuacct.usage"],
+    needs=["cpu.hierarchy=v1", "has.cpuacct.usage"],
     control="reset the parent",
     source="Documentation/admin-guide/cgroup-v1/cpuacct.rst; cpuusage_write()",
 )

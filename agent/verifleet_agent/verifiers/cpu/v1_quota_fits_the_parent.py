@@ -3,7 +3,7 @@ from verifleet_agent.kit import Trial, answer_to, verifier
 
 @verifier(
     claim="On v1, a child's quota cannot be a larger share than its parent's: either write gives EINVAL",
-    needs=["has.cpu.cfs_quota_us"],
+    needs=["cpu.hierarchy=v1", "has.cpu.cfs_quota_us"],
     control="set no quota above",
     source="Documentation/scheduler/sched-bwc.rst, Hierarchical considerations",
 )
