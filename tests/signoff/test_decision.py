@@ -3,6 +3,7 @@ import pytest
 from tests.support.evidence import HOSTS, NOW, History, waive
 from verifleet.results.records import Probe
 from verifleet.results.result import Failure
+from verifleet.signoff import first_rules
 from verifleet_agent.contract.faults import Fault
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -284,3 +285,14 @@ def test_a_pass_under_a_broken_promise_is_in_doubt_until_the_host_is_mended():
 def test_an_attempt_that_was_planned_first_and_sent_last_comes_last():
     history = History().add("ERROR", probe=Probe(9, "plain", NOW, HOSTS["plain"])).add("PASS")
     assert history.decide(V2).ruling == "NOT_PROVEN"
+
+
+@pytest.mark.parametrize("glob", ["suite/limit[v1]", "suite/*[v1]", "suite/l?mit[v1]*"])
+def test_brackets_are_part_of_a_cases_name(glob):
+    for case, is_named in (("limit[v1]", True), ("limit1", False)):
+        passed = History().suite("PASS", {case: "PASS"}).decide(V2.replace("peak", glob))
+        assert passed.ruling == ("ACCEPTED" if is_named else "NOT_PROVEN")
+        failed = History().suite("FAIL", {case: "FAIL"}).decide(SUITE + waive(glob))
+        assert failed.ruling == ("ACCEPTED" if is_named else "REJECTED")
+        if not is_named:  # a bundle of version 1 was decided otherwise, and must still verify
+            assert {first_rules.decide(each.basis).ruling for each in (passed, failed)} == {"ACCEPTED"}

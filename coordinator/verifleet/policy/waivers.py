@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from fnmatch import fnmatchcase
 from typing import Any
 
 from verifleet import inputs
 from verifleet.errors import UsageError
 from verifleet.policy.entries import ANY_HOST, HostGroup, parse_entry
+from verifleet.policy.names import matches_row
 from verifleet.results.defects import Defect
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
@@ -32,11 +32,14 @@ class Waiver:
     def expired(self, now: datetime) -> bool:
         return now.astimezone(UTC).date() > self.expires
 
+    def names(self, row: str) -> bool:
+        return matches_row(row, self.verifier)
+
     def is_about(self, attempt: Attempt) -> bool:
         """By verifier, version and host."""
-        names = filter(None, (attempt.verifier, attempt.suite))
+        rows = filter(None, (attempt.verifier, attempt.suite))
         return (
-            any(name == self.verifier or fnmatchcase(name, self.verifier) for name in names)
+            any(map(self.names, rows))
             and attempt.digest.startswith(self.digest or "")
             and any(group.match(attempt) is Match.YES for group in self.on)
         )

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from verifleet.policy.entries import HostGroup
 from verifleet.policy.file import Policy
+from verifleet.policy.names import matches_case
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
 from verifleet_agent.contract.messages import Artifact
@@ -29,8 +29,7 @@ class Wanted:
 
     def includes(self, case: str) -> bool:
         """`case` is a row's whole name, SUITE/CASE."""
-        own = case[len(self.name) + 1 :]
-        return self.cases in (None, own) or fnmatchcase(own, str(self.cases))
+        return self.cases is None or matches_case(case[len(self.name) + 1 :], self.cases)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
+from fnmatch import fnmatchcase
 
 from verifleet.policy.entries import HostGroup
 from verifleet.policy.file import Policy
@@ -28,6 +29,18 @@ class _Term(Term):
         return Term("kernel.version", self.operator, leading).holds({"kernel.version": facts.get(self.fact)})
 
 
+class _Wanted(Wanted):
+    def includes(self, case: str) -> bool:
+        """Brackets were a class of characters, here and in a waiver."""
+        own = case[len(self.name) + 1 :]
+        return self.cases in (None, own) or fnmatchcase(own, str(self.cases))
+
+
+class _Waiver(Waiver):
+    def names(self, row: str) -> bool:
+        return row == self.verifier or fnmatchcase(row, self.verifier)
+
+
 def _as_it_was_read(policy: Policy) -> Policy:
     def read(groups: Sequence[HostGroup]) -> Iterator[HostGroup]:
         for group in groups:
@@ -37,12 +50,13 @@ def _as_it_was_read(policy: Policy) -> Policy:
             yield replace(group, selector=replace(group.selector, conditions=conditions))
 
     requirements = tuple(replace(each, on_each=tuple(read(each.on_each))) for each in policy.requirements)
-    waivers = tuple(replace(each, on=tuple(read(each.on))) for each in policy.waivers)
+    waivers = tuple(replace(_Waiver(**vars(each)), on=tuple(read(each.on))) for each in policy.waivers)
     return replace(policy, requirements=requirements, waivers=waivers)
 
 
 def decide(basis: Basis) -> Decision:
-    basis = replace(basis, policy=_as_it_was_read(basis.policy))
+    as_wanted = {glob: tuple(_Wanted(*astuple(w)) for w in all_) for glob, all_ in basis.wanted.items()}
+    basis = replace(basis, policy=_as_it_was_read(basis.policy), wanted=as_wanted)
     waived = _waived(basis)
     findings: dict[tuple[str, HostGroup], Finding] = {}
     for wanted, rows, groups in basis.required():
