@@ -123,3 +123,59 @@ def test_a_pass_with_hollow_readings_is_an_error_to_every_judge(project, reading
     for ran in (project("import", "result.json", "--json"), project("run", script, "--json")):
         (cell,) = ran.cells.values()
         assert (ran.status, cell["verdict"], cell["reason"]) == (3, "ERROR", printed["reason"])
+
+
+UNIT_TESTS = """
+import pytest
+@pytest.fixture
+def broken(): raise OSError("no disk")
+@pytest.mark.parametrize("mode", ["v1", "v2"])
+def test_limit(mode):
+    print('\\n{"verdict": "PASS", "readings": {"n": 1}}')
+    assert mode == "v2", "wrong peak"
+def test_swap(): pytest.skip("no swap")
+def test_io(broken): pass
+"""
+
+
+def imported(project, content):
+    ran = project("import", project.write("report", content), "--verifier", "s", "--host", "far", "--json")
+    return ran.status, {name: cell for (name, _), cell in ran.cells.items()}
+
+
+def test_pytests_junit_comes_back_as_rows_whatever_it_captured(project):
+    options = ["--junit-xml=out.xml", "-o", "junit_logging=all", project.write("test_a.py", UNIT_TESTS)]
+    subprocess.run([sys.executable, "-m", "pytest", *options], cwd=project.folder, capture_output=True)
+    report = (project.folder / "out.xml").read_bytes()
+    status, cells = imported(project, report)
+    due = {
+        "s": ("FAIL", "1 of 4"),
+        "s/test_a.test_limit[v1]": ("FAIL", "wrong peak"),
+        "s/test_a.test_limit[v2]": ("PASS", ""),
+        "s/test_a.test_swap": ("BLOCKED", "no swap"),
+        "s/test_a.test_io": ("ERROR", "no disk"),
+    }
+    assert (status, set(cells)) == (1, set(due))
+    for name, (verdict, words) in due.items():
+        assert (cells[name]["verdict"], words in (cells[name]["reason"] or "")) == (verdict, True), name
+    cut = project("import", project.write("cut.xml", report[:-20]), "--verifier", "s", "--host", "far")
+    assert "JUnit that cannot be read" in cut.refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        (
+            '1..2\nok 1 a\nnot ok 2 b\n{"verdict": "PASS", "readings": {"n": 1}}',
+            {"s": "FAIL", "s/a": "PASS", "s/b": "FAIL"},
+        ),
+        ('1..1\nok 1 a\n{"verdict": "FAIL"}', {"s": "FAIL"}),
+        ('ok 1 of a log\n{"verdict": "BLOCKED"}', {"s": "BLOCKED"}),
+        ("1..2\nok 1 a\n", {"s": "ERROR", "s/a": "PASS"}),
+        ("a.c:9: TFAIL: no\n\nSummary:\npassed 0\nfailed 1\n", {"s": "FAIL", "s/a.c:9": "FAIL"}),
+        ('<testsuite errors="1"><testcase name="a"/></testsuite>', {"s": "ERROR", "s/a": "PASS"}),
+        ('<testsuites><testsuite tests="0"/></testsuites>', {"s": "BLOCKED"}),
+    ],
+)
+def test_a_report_is_known_by_its_content(project, text, due):
+    assert {name: cell["verdict"] for name, cell in imported(project, text)[1].items()} == due

@@ -61,6 +61,11 @@ def parse(lines: Sequence[str]) -> tuple[Stream, ...]:
     return _parse(console.without_stamps(console.mended(lines, _are_halves)), 0)
 
 
+def announces_itself(lines: Sequence[str]) -> bool:
+    """Whether the text has a version or a plan."""
+    return any(_VERSION.match(line) or _PLAN.match(line) for line in console.without_stamps(lines))
+
+
 def _are_halves(head: str, rest: str) -> bool:
     head = head.lstrip("# \t")
     if head and ("not ok".startswith(head) or head == "o"):

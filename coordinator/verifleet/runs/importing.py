@@ -1,7 +1,8 @@
-"""Results that were measured elsewhere: what a packed verifier printed, or a bare `json` record."""
+"""Results that were measured elsewhere: a packed verifier's, a bare `json` record, or a suite's report."""
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from verifleet.protocols.packed import own_record
 from verifleet.results.records import Output, RunKind
 from verifleet.results.result import Judgement
 from verifleet.results.text import decode
-from verifleet.runs import answers
+from verifleet.runs import answers, reports
 from verifleet.store import Store
 from verifleet.store.settling import Answer
 from verifleet_agent.contract.facts import Value
@@ -64,20 +65,26 @@ def read(
     known: Callable[[str], Verifier | None],
 ) -> Foreign:
     """`known` gives today's verifier of a name, if there is one."""
-    try:
-        record = json_record.find_record(decode(data, "replace"))
-        if isinstance(record.get("verifleet"), dict) and "format" in record["verifleet"]:
-            return _packed(record, where, verifier, host, known)
-        result = json_record.result_of(record)
-    except json_record.BadRecord as problem:
-        raise UsageError(f"{where} is no result: its verifier {problem}", _ASK_AGAIN) from None
+    if found := reports.recognise(data, where):
+        protocol, judgement = found
+        if not judgement.has_failures:  # a FAIL wins, whether the report or a record beside it has it
+            with suppress(json_record.BadRecord):
+                own = json_record.result_of(json_record.find_record(decode(data, "replace")))
+                if own.failures and protocol != "junit":
+                    protocol, judgement = "json", Judgement(own)
+    else:
+        try:
+            record = json_record.find_record(decode(data, "replace"))
+            if isinstance(record.get("verifleet"), dict) and "format" in record["verifleet"]:
+                return _packed(record, where, verifier, host, known)
+            protocol, judgement = "json", Judgement(json_record.result_of(record))
+        except json_record.BadRecord as problem:
+            raise UsageError(f"{where} is no result: its verifier {problem}", _ASK_AGAIN) from None
     if verifier is None or host is None:
         raise UsageError(f"{where} does not say what was run, or where", "Give --verifier and --host.")
     today = known(verifier)
-    stand_in = _stand_in(verifier, today.claim if today else "", "json", "")
-    return Foreign(
-        stand_in, inputs.checked_name(host, "host"), {}, Answer(0, Judgement(result), Output(data))
-    )
+    stand_in = _stand_in(verifier, today.claim if today else "", protocol, "")
+    return Foreign(stand_in, inputs.checked_name(host, "host"), {}, Answer(0, judgement, Output(data)))
 
 
 def store_result(store: Store, foreign: Foreign, subject: str | None) -> int:

@@ -1,6 +1,7 @@
 """Store a result that was measured elsewhere.
 
-FILE is what a packed verifier printed, or a bare json-protocol record; - is standard input.
+FILE is what a packed verifier printed, a bare json-protocol record, or a report in TAP, JUnit or
+LTP's form; - is standard input.
 It becomes a run of its own, and is marked as imported wherever it is shown.
 """
 
@@ -19,8 +20,8 @@ from verifleet.runs import importing
 
 @click.command()
 @click.argument("file")
-@click.option("--verifier", metavar="NAME", help="What was run. A bare record needs it.")
-@click.option("--host", metavar="NAME", help="Where it ran. A bare record needs it.")
+@click.option("--verifier", metavar="NAME", help="What was run. A packed result knows it.")
+@click.option("--host", metavar="NAME", help="Where it ran. A packed result knows it.")
 @subject_option
 @json_option
 @location_options
