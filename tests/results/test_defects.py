@@ -16,6 +16,7 @@ from verifleet.errors import UsageError
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.policy.file import parse_policy
+from verifleet.protocols import kernel_health
 from verifleet.results import defects
 from verifleet.results.records import Output, RunKind
 from verifleet.results.result import Failure, Judgement, Result
@@ -24,6 +25,7 @@ from verifleet.signoff.basis import Basis, Wanted
 from verifleet.signoff.decision import decide
 from verifleet.store import open_store
 from verifleet.store.settling import Answer
+from verifleet_agent.contract.messages import KernelReport
 from verifleet_agent.contract.verdicts import Verdict
 
 IDLE, SYMPTOM = "cpu.idle-shows-weight-zero", "weight_while_idle is 1, not 0"
@@ -37,7 +39,11 @@ def failing(*texts):
 
 
 def decision(name, texts, version="6.12.9", line=ACCEPT):
-    history = History().add("FAIL", "plain", name, failures=failing(*texts).failures, facts=facts(version))
+    return decided(name, failing(*texts), version, line)
+
+
+def decided(name, result, version="6.12.9", line=ACCEPT):
+    history = History().add("FAIL", "plain", name, failures=result.failures, facts=facts(version))
     policy = parse_policy(f'{line}[[require]]\nverifiers = ["{name}"]', (), "rc1", "policy.toml")
     return decide(Basis(policy, {name: (Wanted(name, DIGEST),)}, tuple(history.attempts), NOW))
 
@@ -64,6 +70,18 @@ def test_each_defect_has_a_built_in_verifier_and_an_entry_in_the_manual():
 def test_a_cell_is_marked_only_if_the_defect_accounts_for_all_that_failed(results, is_known):
     [cell] = matrix_of(*((IDLE, "h", result) for result in results)).cells
     assert bool(cell.known_defect) == is_known
+
+
+@pytest.mark.parametrize(("function", "is_known"), [("partition_xcpus_del", True), ("cpuset_attach", False)])
+def test_a_defect_may_come_with_one_warning_of_the_kernels(function, is_known):
+    name = "cpuset.partition-recovers-when-narrowed"
+    report = KernelReport(
+        0, 512, [f"WARNING: CPU: 0 PID: 450 at kernel/cgroup/cpuset.c:1328 {function}+0xa3/0xb0"]
+    )
+    result = kernel_health.apply(Judgement(failing("narrowed is root invalid, not root")), report).result
+    [cell] = matrix_of((name, "h", result)).cells
+    assert bool(cell.known_defect) == is_known
+    assert decided(name, result).ruling == ("ACCEPTED" if is_known else "REJECTED")
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,9 @@ def waive_defects(table: object, defects: Iterable[Defect], where: str) -> tuple
         )
     given = vars(inputs.typed(table, _KnownDefectsTable, where))
     tables = (
-        {"verifier": it.verifier, "symptom": it.symptom, "reason": str(it), "on": list(it.kernels) or None}
+        {"verifier": it.verifier, "symptom": words, "reason": str(it), "on": list(it.kernels) or None}
         for it in defects
+        for words in filter(None, (it.symptom, it.warning))
     )
     return tuple(parse_waiver(each | given, (), "", where) for each in tables)
 

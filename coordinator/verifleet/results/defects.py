@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from verifleet.results.records import Attempt
+from verifleet.results.result import Failure
 from verifleet_agent.contract.conditions import parse_all
 
 SHIPPED = Path(__file__).with_name("known-defects.toml")
@@ -19,6 +20,7 @@ class Defect:
     symptom: str
     summary: str
     kernels: tuple[str, ...] = ()  # alternatives, each of conditions joined by commas; any kernel if empty
+    warning: str = ""  # the words of a kernel fault that may come with it
 
     def __str__(self) -> str:
         return f"known kernel defect: {self.summary}"
@@ -31,10 +33,12 @@ class Defect:
             for text in self.kernels
         )
         return (
-            bool(failures)
-            and all(not failure.fault and self.symptom in failure.text for failure in failures)
-            and (not self.kernels or any(on_this_kernel))
+            bool(failures) and all(map(self._covers, failures)) and (not self.kernels or any(on_this_kernel))
         )
+
+    def _covers(self, failure: Failure) -> bool:
+        words = self.warning if failure.fault else self.symptom
+        return bool(words) and words in failure.text
 
 
 @cache

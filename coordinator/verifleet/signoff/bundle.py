@@ -119,6 +119,7 @@ class _Defect(Struct):
     symptom: str
     summary: str
     kernels: tuple[str, ...]
+    warning: str
 
 
 class _Requirement(Struct):
@@ -177,7 +178,7 @@ def write(decision: Decision, key: Path | None = None) -> str:
         probes=[_Probe(p.id, p.host, p.at, dict(p.facts), p.warnings, p.promises) for p in probes.values()],
         attempts=[_stored(attempt) for attempt in basis.attempts],
         artifacts=[_Artifact(a.name, a.sha256, a.size) for a in basis.artifacts],
-        known_defects=[_Defect(d.verifier, d.symptom, d.summary, d.kernels) for d in policy.known_defects],
+        known_defects=[_Defect(**vars(defect)) for defect in policy.known_defects],
     )
     return envelope.seal(msgspec.to_builtins(content), key)
 
@@ -231,7 +232,7 @@ def _stored(attempt: Attempt) -> _Attempt:
 
 
 def _basis(content: _Content) -> Basis:
-    known = tuple(Defect(d.verifier, d.symptom, d.summary, d.kernels) for d in content.known_defects)
+    known = tuple(Defect(**msgspec.structs.asdict(defect)) for defect in content.known_defects)
     policy = parse_policy(content.policy, content.named_hosts, content.subject, "its policy", known)
     wanted = {
         pattern: tuple(Wanted(v.name, v.digest, v.claim, v.cases, v.argument) for v in verifiers)

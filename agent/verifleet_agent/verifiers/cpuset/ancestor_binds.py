@@ -16,14 +16,14 @@ def verify(trial: Trial) -> None:
     worker = trial.spawn(child, pinned=False)
 
     for name, above, asked, due in (
+        ("unset", both, "", both),
         ("overlap", first, both, str(first)),
         ("disjoint", first, last, str(first)),
         ("parent_widened", both, last, str(last)),
         ("parent_narrowed", first, last, str(first)),
-        ("emptied", both, "", both),
     ):
         if spelled(listed(child, "cpuset.cpus")) != str(asked):
-            child.write("cpuset.cpus", f"{asked}\n")
+            child.write("cpuset.cpus", asked)
         parent.write("cpuset.cpus", both if trial.control else above)
         trial.expect_equal(f"{name}_granted", spelled(listed(child, "cpuset.cpus.effective")), due)
         trial.expect_equal(f"{name}_allowed", allowed(worker.pid), due)

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, listen, verifier
+from verifleet_agent.kit import Blocked, Trial, attempt, listen, verifier
 from verifleet_agent.verifiers.cpuset._lists import two_cpus
 from verifleet_agent.verifiers.cpuset._partitions import cpu_switch, state, top_level
 
@@ -17,6 +17,9 @@ def verify(trial: Trial) -> None:
 
     for name, online, due in (("offline", int(trial.control), "root invalid"), ("online", 1, "root")):
         (listener,) = listen("cpuset.cpus.partition", partition)
-        trial.host.write(cpu_switch(last), online)
+        answer = attempt(trial.host.write, cpu_switch(last), online)
+        if answer == "EBUSY":
+            raise Blocked("this kernel keeps a partition's last CPU online", "Boot a newer kernel")
+        trial.require(answer == "ok", f"switching the CPU gave {answer}")
         trial.expect_notice(f"hears_{name}", listener)
         trial.expect_equal(name, state(partition), due)

@@ -36,4 +36,10 @@ def _prepare() -> tuple[int, int]:
     with suppress(BlockingIOError):
         while True:
             sender.send(bytes(1 << 16), socket.MSG_DONTWAIT)
+    sender.setblocking(False)
+    with suppress(BlockingIOError):  # an older kernel still finds room for a few spliced pages
+        while True:
+            loads.libc("splice", pipe, None, sender.fileno(), None, 2, 0)
+            os.write(inlet, b"\1\1")
+    sender.setblocking(True)
     return pipe, sender.fileno()

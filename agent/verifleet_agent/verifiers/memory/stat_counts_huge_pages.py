@@ -6,7 +6,8 @@ from verifleet_agent.verifiers.memory._statistics import Statistics
 
 @verifier(
     claim="anon_thp in memory.stat is the transparent huge pages that /proc shows for its process",
-    needs=["memory.hierarchy=v2"],
+    # Older kernels show a counter only in steps of 32, which here is more than the load.
+    needs=["memory.hierarchy=v2", "kernel.version>=5.13"],
     control="do the work outside the subtree",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.stat",
 )
