@@ -49,6 +49,7 @@ class Disk:
 
     def rates(self, *streams: tuple[Worker, str, int]) -> list[float]:
         """Runs transfers side by side. Returns the blocks per second of each, and last those of them all."""
+        time.sleep(2 * _SLICE_SECONDS)  # or what is left of a slice that began earlier would count as well
         for worker, direction, count in streams:
             worker.start(self.transfer, direction, count)
         spans = [worker.finish() for worker, _, _ in streams]

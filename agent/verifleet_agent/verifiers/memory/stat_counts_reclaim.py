@@ -1,4 +1,4 @@
-from verifleet_agent.kit import PAGE, PORTION, Trial, loads, verifier
+from verifleet_agent.kit import PAGE, PORTION, Trial, eventually, loads, verifier
 from verifleet_agent.verifiers.memory._statistics import Statistics
 
 
@@ -13,6 +13,10 @@ def verify(trial: Trial) -> None:
     file = loads.uncached_file(PORTION)
     worker = trial.spawn(stats.home.forbid_swap())
     worker.call(loads.read_through, file)
+    # Reclaim keeps records of evictions in proportion to this figure, which lags until it is read.
+    trial.require(
+        eventually(lambda: stats.home.number("memory.stat", "file") > PORTION // 2), "nothing is cached"
+    )
 
     stats.home.squeeze(stats.home.usage - PORTION // 2)  # more would take the record of evictions too
     worker.call(loads.read_through, file)

@@ -21,8 +21,9 @@ def contend(trial: Trial, cgroup: Cgroup) -> list[Worker]:
 def contend_briefly(trial: Trial, cgroup: Cgroup) -> None:
     """One of two members waits for at least 0.1 s."""
     workers = contend(trial, cgroup)
+    marks = [(worker, worker.cpu_seconds + 0.06) for worker in workers]
     trial.require(
-        eventually(lambda: min(worker.cpu_seconds for worker in workers) > 0.06), "a process did not spin"
+        eventually(lambda: all(w.cpu_seconds > mark for w, mark in marks)), "a process did not spin"
     )
     for worker in workers:
         worker.stop()
