@@ -24,7 +24,7 @@ class TestOneGuest:
         with ExitStack() as stack:
             with ThreadPoolExecutor(1) as pool:  # the thread that starts it ends, and must not take it along
                 spec = GuestSpec(swap=True, login="user")
-                guest = pool.submit(stack.enter_context, guests.running(spec)).result()
+                guest = pool.submit(stack.enter_context, guests.running(spec, idle=True)).result()
             yield guest
 
     def test_the_clock_is_this_machines(self, guest):

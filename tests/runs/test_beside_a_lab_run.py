@@ -1,5 +1,3 @@
-"""Apart from the tests that keep a guest running, whose slot this would wait for."""
-
 import sqlite3
 from contextlib import closing, suppress
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.lab
 
 @pytest.fixture(scope="module")
 def guest():
-    with guests.running(GuestSpec()) as guest:
+    with guests.running(GuestSpec(), idle=True) as guest:
         yield guest
 
 

@@ -13,6 +13,7 @@ from tests.support.project import shell
 from tests.support.redis import running_redis
 from tests.support.waiting import is_running, pid_from, wait_until
 from tests.support.worker import running_worker
+from verifleet.catalogue import agent_source
 
 MIB = 1 << 20
 CONTENT = random.Random(1).randbytes(24 * MIB)
@@ -200,4 +201,4 @@ def test_an_upload_to_the_broker_may_outlast_the_lease(project, tmp_path):
         configure(project, {"transport": "celery"}, {"v": shell("test -s {artifact}")}, broker=broker)
         project.write("build", CONTENT[: 2 * MIB])
         assert project(*RUN).verdicts == PASSED
-        assert cable.uploaded < 4 * MIB
+        assert cable.uploaded < 1.5 * (2 * MIB + len(agent_source.archive()))  # once each, in base64

@@ -4,7 +4,7 @@ The structures here are a stored format. They repeat the records' fields so that
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -178,7 +178,7 @@ def write(decision: Decision, key: Path | None = None) -> str:
         probes=[_Probe(p.id, p.host, p.at, dict(p.facts), p.warnings, p.promises) for p in probes.values()],
         attempts=[_stored(attempt) for attempt in basis.attempts],
         artifacts=[_Artifact(a.name, a.sha256, a.size) for a in basis.artifacts],
-        known_defects=[_Defect(**vars(defect)) for defect in policy.known_defects],
+        known_defects=[_Defect(**asdict(defect)) for defect in policy.known_defects],
     )
     return envelope.seal(msgspec.to_builtins(content), key)
 
