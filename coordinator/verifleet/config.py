@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 from verifleet import inputs
 from verifleet.errors import UsageError, suggestion
 from verifleet.hosts import definitions
-from verifleet.hosts.host import CONNECT_SECONDS, Address, Host, Hosts
+from verifleet.hosts.host import CONNECT_SECONDS, SSH_KEYS, Address, Host, Hosts
 from verifleet.lab import grid
 from verifleet_agent.contract.definitions import Definitions
 from verifleet_agent.contract.messages import Settings
 
 if TYPE_CHECKING:
+    from verifleet.hosts.ansible import Listed
     from verifleet_agent.worker.broker import Broker
 
 DEFAULT_NAME = "verifleet.toml"
 
-_SSH_KEYS = ("address", "identity_file", "known_hosts")
 # The keys that only one transport takes.
-_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": _SSH_KEYS, "celery": (), "lab": grid.KEYS}
+_TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": SSH_KEYS, "celery": (), "lab": grid.KEYS}
 _TABLES = ("hosts", "verifiers", "setups", "nightly", "facts", "profiles")
 
 
@@ -67,6 +67,7 @@ class _HostTable:
     address: str | None = None
     identity_file: str | None = None
     known_hosts: str | None = None
+    ssh_args: list[str] = field(default_factory=list)
 
 
 HOST_KEYS = (*(key.name for key in fields(_HostTable)), *grid.KEYS)
@@ -97,7 +98,7 @@ def load(path: Path | None) -> Config:
 
 def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[str, Host]:
     """A table named after one of the inventory's hosts overrides its keys."""
-    listed: dict[str, dict[str, Any]] = {}
+    listed: dict[str, Listed] = {}
     if inventory := _path(config, top.ansible_inventory):
         from verifleet.hosts import ansible
 
@@ -106,10 +107,15 @@ def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[s
     for name in {**listed, **written}:
         where = f"{config.path}: [hosts.{name}]" if name in written else f"{inventory}: {name}"
         table = inputs.as_table(written.get(name, {}), where)
-        inherited = listed.get(name, {})
-        if table.get("transport", inherited.get("transport")) != inherited.get("transport"):
-            inherited = {key: value for key, value in inherited.items() if key not in _SSH_KEYS}
-        for host in _hosts(inputs.checked_name(name, "host"), {**inherited, **table}, config, where):
+        inherited = None
+        try:
+            inherited = listed[name].table(table) if name in listed else {}
+            made = [*_hosts(inputs.checked_name(name, "host"), {**inherited, **table}, config, where)]
+        except UsageError as error:
+            if name in written and inherited is not None:  # the mistake may be in our own file
+                raise
+            made = [Host(name, listed[name].transport, listed[name].tags, unusable=error)]
+        for host in made:
             if host.name in hosts:
                 raise UsageError(f"{where}: two hosts are named {host.name!r}", "Rename one of them.")
             hosts[host.name] = (
@@ -140,7 +146,13 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
             raise UsageError(f"{where}: {key} is a relative path", "Give its absolute path on the host.")
     if any(
         "\0" in word
-        for word in (*given.via, given.python or "", given.state_dir or "", given.io_device or "")
+        for word in (
+            *given.via,
+            *given.ssh_args,
+            given.python or "",
+            given.state_dir or "",
+            given.io_device or "",
+        )
     ):
         raise UsageError(f"{where} holds a NUL character", "Remove it.")
     if not 0 < given.timeout_factor <= 1000:
@@ -169,6 +181,7 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
         identity_file=_path(config, given.identity_file),
         known_hosts=_path(config, given.known_hosts),
         definitions=config.definitions,
+        ssh_args=tuple(given.ssh_args),
     )
     if not is_lab:
         yield host

@@ -4,6 +4,7 @@ import getpass
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,3 +82,19 @@ def running_sshd(folder, *settings):
     finally:
         process.terminate()
         process.wait()
+
+
+@contextmanager
+def running_agent(key):
+    """Yields the socket of an ssh-agent that holds the key."""
+    with tempfile.TemporaryDirectory() as folder:  # pytest's are too long for a socket
+        address = os.path.join(folder, "agent")
+        with subprocess.Popen(["ssh-agent", "-D", "-a", address], stdout=subprocess.DEVNULL) as agent:
+            try:
+                wait_until(lambda: os.path.exists(address), "ssh-agent")
+                subprocess.run(
+                    ["ssh-add", "-q", key], env=os.environ | {"SSH_AUTH_SOCK": address}, check=True
+                )
+                yield address
+            finally:
+                agent.terminate()

@@ -6,10 +6,12 @@ from tests.support.redis import running_redis
 from tests.support.worker import running_worker
 
 
-@pytest.fixture(scope="module", params=["local", "ssh", "celery"])
+@pytest.fixture(scope="module", params=["local", "fabric", "ssh", "celery"])
 def reach(request, tmp_path_factory):
     """For each transport, a function that configures a project with the one host `h`."""
-    table = request.getfixturevalue("sshd").host() if request.param == "ssh" else {"transport": request.param}
+    table = {"transport": request.param}
+    if request.param in ("fabric", "ssh"):  # any option takes a login off the plain route
+        table = request.getfixturevalue("sshd").host(ssh_args=["-4"] if request.param == "ssh" else [])
     top = {}
     with ExitStack() as stack:
         if request.param == "celery":

@@ -8,8 +8,10 @@ import subprocess
 import pytest
 
 from tests.support.project import PASSES
-from tests.support.sshd import make_key, public, running_sshd
-from tests.support.waiting import free_port, pid_from, wait_until
+from tests.support.sshd import make_key, public, running_agent, running_sshd
+from tests.support.waiting import free_port, pid_from
+
+either_client = pytest.mark.parametrize("client", [{}, {"ssh_args": ["-4"]}], ids=["Fabric", "ssh"])
 
 
 @pytest.fixture
@@ -78,19 +80,12 @@ def test_an_alias_resolves_through_include_and_hashed_known_hosts(user, sshd):
     assert cell(user, {"transport": "ssh", "address": "rack"})["verdict"] == "PASS"
 
 
-def test_user_at_host_needs_no_configuration_and_uses_ssh_agent(user, sshd, tmp_path_factory):
+def test_user_at_host_needs_no_configuration_and_uses_ssh_agent(user, sshd):
     (user.folder / "verifleet.toml").unlink()
     user.write("home/.ssh/known_hosts", sshd.known_hosts.read_text())
     assert "authentication as" in cell(user, None, "--on", sshd.address)["reason"]
-    address = tmp_path_factory.mktemp("a") / "agent"
-    agent = subprocess.Popen(["ssh-agent", "-D", "-a", address], stdout=subprocess.DEVNULL)
-    try:
-        user.env["SSH_AUTH_SOCK"] = str(wait_until(lambda: address.exists() and address, "ssh-agent"))
-        subprocess.run(["ssh-add", "-q", sshd.identity], env=user.env, check=True)
+    with running_agent(sshd.identity) as user.env["SSH_AUTH_SOCK"]:
         assert cell(user, None, "--on", sshd.address)["verdict"] == "PASS"
-    finally:
-        agent.terminate()
-        agent.wait()
 
 
 def test_a_jump_host_is_used_and_its_key_is_checked_too(user, sshd, bastion):
@@ -102,6 +97,13 @@ def test_a_jump_host_is_used_and_its_key_is_checked_too(user, sshd, bastion):
     )
     user.write("home/.ssh/known_hosts", sshd.known_hosts.read_text() + bastion.known_hosts.read_text())
     assert cell(user)["verdict"] == "PASS"
+
+
+def test_a_hosts_own_key_and_known_hosts_serve_its_jump_host_too(user, sshd):
+    known = user.write("100% known", sshd.known_hosts.read_text())
+    user.write("elsewhere", f"Host gate\nHostName 127.0.0.1\nPort {sshd.port}\n")
+    host = sshd.host(known_hosts=known, ssh_args=["-F", "elsewhere", "-J", "gate"])
+    assert cell(user, host)["verdict"] == "PASS"
 
 
 def test_a_proxy_command_is_used(user, sshd, bastion):
@@ -119,11 +121,12 @@ def test_a_loop_of_jump_hosts_is_named(user, sshd):
     assert "loop" in cell(user, {"transport": "ssh", "address": "a"})["remedy"]
 
 
-def test_banners_and_start_up_noise_do_not_break_the_channel(user, tmp_path):
+@either_client
+def test_banners_and_start_up_noise_do_not_break_the_channel(user, tmp_path, client):
     (tmp_path / "banner").write_text("Authorized use only\n")
     noise = 'echo Hi; head -c 3000000 /dev/zero >&2; printf "no newline"; eval "$SSH_ORIGINAL_COMMAND"'
     with running_sshd(tmp_path / "sshd", f"Banner {tmp_path}/banner", f"ForceCommand {noise}") as server:
-        assert cell(user, server.host())["verdict"] == "PASS"
+        assert cell(user, server.host(**client))["verdict"] == "PASS"
 
 
 def test_a_sudo_that_wants_a_password_is_named(user, sshd):
@@ -131,20 +134,29 @@ def test_a_sudo_that_wants_a_password_is_named(user, sshd):
     assert (refused["cause"], refused["reason"]) == ("no-privilege", "sudo wants a password")
 
 
-def test_more_hosts_than_sshd_admits_at_once_all_get_through(user, sshd):
-    user.configure({f"h{number}": sshd.host(connect_timeout=120) for number in range(16)})
+@pytest.mark.parametrize(
+    ("via", "said"), [("echo Account expired.", "expired"), ("printf 'a\\nLocked'", "Locked")]
+)
+def test_a_login_that_refuses_on_standard_output_is_quoted(user, sshd, via, said):
+    assert said in cell(user, sshd.host(via=["sh", "-c", f"{via}; exit 1"]))["reason"]
+
+
+@either_client
+def test_more_hosts_than_sshd_admits_at_once_all_get_through(user, sshd, client):
+    user.configure({f"h{number}": sshd.host(connect_timeout=120, **client) for number in range(16)})
     assert list(user("run", "a.sh", "--json").verdicts.values()) == ["PASS"] * 16
 
 
-def test_refused_silent_and_frozen_hosts_are_unreachable_and_hold_up_no_other(user, sshd):
+@either_client
+def test_refused_silent_and_frozen_hosts_are_unreachable_and_hold_up_no_other(user, sshd, client):
     user.script("b.sh", f'[ "$FROZEN" ] && echo $PPID > {user.folder}/pid && kill -STOP $PPID; {PASSES}')
     with socket.create_server(("127.0.0.1", 0)) as mute:
         user.configure(
             {
-                "refused": sshd.host(address=f"127.0.0.1:{free_port()}"),
-                "silent": sshd.host(address=f"127.0.0.1:{mute.getsockname()[1]}"),
-                "frozen": sshd.host(via=["env", "FROZEN=1"]),
-                "well": sshd.host(),
+                "refused": sshd.host(address=f"127.0.0.1:{free_port()}", **client),
+                "silent": sshd.host(address=f"127.0.0.1:{mute.getsockname()[1]}", **client),
+                "frozen": sshd.host(via=["env", "FROZEN=1"], **client),
+                "well": sshd.host(**client),
             }
         )
         running = user.start("run", "b.sh", "--json")

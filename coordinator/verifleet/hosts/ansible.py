@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from verifleet.errors import UsageError
+from verifleet.hosts.host import SSH_KEYS
 
 _PREFIX = "verifleet_"
 _LIST_SECONDS = 300
@@ -23,6 +24,11 @@ _TRUTH = {
     **dict.fromkeys(("false", "no", "off", "n", "f", "0"), False),
 }
 _TRANSPORTS = {"local": "local", "ssh": "ssh", "smart": "ssh", "paramiko": "ssh", "paramiko_ssh": "ssh"}
+_BECOME = {
+    "sudo": ("-n", "-H", "-u", "USER"),
+    "doas": ("-n", "-u", "USER"),
+    "su": ("-c", 'exec "$0" "$@"', "--", "USER"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class _Group:
     hostvars: dict[str, dict[str, Any]] = field(default_factory=dict)  # only in `_meta`
 
 
-def read(path: Path, keys: Collection[str]) -> dict[str, dict[str, Any]]:
+def read(path: Path, keys: Collection[str]) -> dict[str, "Listed"]:
     """Groups become tags, and the variable `verifleet_KEY` gives any of the host `keys`."""
     groups = _list(path)
     variables = groups.pop("_meta", _Group()).hostvars
@@ -48,7 +54,7 @@ def read(path: Path, keys: Collection[str]) -> dict[str, dict[str, Any]]:
 
     descend("all", [])
     return {
-        name: _Variables(name, variables.get(name, {}), f"{path}: {name}").table(of_host, keys)
+        name: Listed(name, of_host, variables.get(name, {}), keys, f"{path}: {name}")
         for name, of_host in tags.items()
     }
 
@@ -79,54 +85,102 @@ def _list(path: Path) -> dict[str, _Group]:
 
 
 @dataclass(frozen=True)
-class _Variables:
+class Listed:
+    """One of the inventory's hosts. Of Ansible's two names for a variable, the stronger is read first."""
+
     host: str
+    groups: list[str]
     values: Mapping[str, Any]
+    keys: Collection[str]
     where: str
 
-    def table(self, groups: list[str], keys: Collection[str]) -> dict[str, Any]:
-        self._check_spelling([_PREFIX + key for key in (*keys, "user")])
-        own = {key: value for key in keys if (value := self._key(key)) is not None}
-        connection = str(self._get("ansible_connection") or "ssh")
-        transport = own.get("transport") or _TRANSPORTS.get(connection.rpartition(".")[2])
-        if not transport:
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """Needed even for a host that is unusable: without them, nobody can tell whether it was chosen."""
+        self._check_spelling(only="tags")
+        more = self._get(_PREFIX + "tags") or []
+        tags = [*dict.fromkeys(self.groups), *(more if isinstance(more, list) else [more])]
+        return tuple(str(tag).removeprefix("@") for tag in tags)
+
+    @property
+    def transport(self) -> str:
+        connection = str(_plain(self.values.get("ansible_connection")) or "ssh")
+        ours = _plain(self.values.get(_PREFIX + "transport"))
+        return str(ours or _TRANSPORTS.get(connection.rpartition(".")[2], connection))
+
+    def table(self, written: Mapping[str, Any]) -> dict[str, Any]:
+        """The keys that `written` leaves open. Variables for the others are not read, so may be templates."""
+        self._check_spelling()
+        own = {k: value for k in self.keys if k not in written and (value := self._key(k)) is not None}
+        given = {**own, **written}
+        if "transport" not in given and self.transport not in _TRANSPORTS:
             raise UsageError(
-                f"{self.where}: Verifleet has no transport like {connection}",
+                f"{self.where}: Verifleet has no transport like {self._get('ansible_connection')}",
                 "Set verifleet_transport, and verifleet_via for a container.",
             )
-        table = {"transport": transport}
-        python = str(self._get("ansible_python_interpreter") or "auto")
-        if transport in ("ssh", "local") and not python.startswith("auto"):
-            table["python"] = python.removeprefix("/usr/bin/env ")
-        # Ansible's key and its sudo go with Ansible's login.
-        same_login = not (self._get("verifleet_user") or "address" in own)
-        if transport in ("ssh", "local") and same_login and self._flag("ansible_become"):
-            table["via"] = ["sudo", "-n", "-H", "-u", str(self._get("ansible_become_user") or "root")]
-        if transport == "ssh" and "address" not in own:
-            table["address"] = self._address()
-            key = same_login and self._get("ansible_ssh_private_key_file", "ansible_private_key_file")
-            if key:
-                table["identity_file"] = key
-        more = own.get("tags", [])
-        tags = [*dict.fromkeys(groups), *(more if isinstance(more, list) else [more])]
-        return {**table, **own, "tags": tags}
+        transport = given.get("transport", self.transport)
+        derived: dict[str, Callable[[], Any]] = {}
+        # Ansible's key and its way to become root go with Ansible's login.
+        same_login = not (self._get("verifleet_user") or _PREFIX + "address" in self.values)
+        if self.transport in ("ssh", "local"):
+            derived |= {"python": self._python, **({"via": self._become} if same_login else {})}
+        if transport == "ssh":
+            derived |= {"address": self._address, "ssh_args": self._ssh_args}
+            derived |= {"identity_file": self._identity} if same_login else {}
+        elif transport != self.transport:
+            own = {key: value for key, value in own.items() if key not in SSH_KEYS}
+        table = {key: value for key, read in derived.items() if key not in given and (value := read())}
+        return {"transport": transport, **table, **own, "tags": [*self.tags]}
 
     def _address(self) -> str:
-        name = str(self._get("ansible_host", "ansible_ssh_host") or self.host)
-        user = self._get("verifleet_user", "ansible_user", "ansible_ssh_user")
-        port = self._get("ansible_port", "ansible_ssh_port")
+        name = str(self._get("ansible_ssh_host", "ansible_host") or self.host)
+        user = self._get("verifleet_user", "ansible_ssh_user", "ansible_user")
+        port = self._get("ansible_ssh_port", "ansible_port")
         name = f"[{name}]" if ":" in name else name
         return (f"{user}@" if user else "") + name + (f":{port}" if port else "")
 
+    def _identity(self) -> Any:
+        return self._get("ansible_ssh_private_key_file", "ansible_private_key_file")
+
+    def _ssh_args(self) -> list[str]:
+        return [word for kind in ("", "common_", "extra_") for word in self._words(f"ansible_ssh_{kind}args")]
+
+    def _python(self) -> str | None:
+        python = str(self._get("ansible_python_interpreter") or "auto")
+        return None if python.startswith("auto") else python.removeprefix("/usr/bin/env ")
+
+    def _become(self) -> list[str]:
+        if not self._flag("ansible_become"):
+            return []
+        method = str(self._get("ansible_become_method") or "sudo").rpartition(".")[2]
+        if method not in _BECOME:
+            raise UsageError(
+                f"{self.where}: Verifleet cannot become another user by {method}",
+                "Set verifleet_via to a command that runs its arguments as that user.",
+            )
+
+        def names(setting: str) -> tuple[str, str]:
+            return f"ansible_{method}_{setting}", f"ansible_become_{setting}"
+
+        user = str(self._get(*names("user")) or "root")
+        # With -S sudo would take the agent's input for a password.
+        flags = [flag for flag in self._words(*names("flags")) if flag != "-S"]
+        rest = [user if word == "USER" else word for word in _BECOME[method]]
+        return [*(self._words(*names("exe")) or [method]), *flags, *rest]
+
     def _key(self, key: str) -> Any:
         """An INI file gives most values as text."""
-        value = self._flag(_PREFIX + key) if key in _FLAGS else self._get(_PREFIX + key)
-        if key == "via" and isinstance(value, str):
-            try:
-                return shlex.split(value)
-            except ValueError as error:
-                raise UsageError(f"{self.where}: verifleet_via: {error}", "Write it as a list.") from None
-        return value
+        name = _PREFIX + key
+        if key in ("via", "ssh_args") and isinstance(self._get(name), str):
+            return self._words(name)
+        return self._flag(name) if key in _FLAGS else self._get(name)
+
+    def _words(self, *names: str) -> list[str]:
+        value = self._get(*names) or ""
+        try:
+            return list(map(str, value)) if isinstance(value, list) else shlex.split(str(value))
+        except ValueError as error:
+            raise UsageError(f"{self.where}: {names[-1]}: {error}", "Correct its quotes.") from None
 
     def _flag(self, name: str) -> Any:
         value = self._get(name)
@@ -146,12 +200,13 @@ class _Variables:
             )
         return value
 
-    def _check_spelling(self, known: list[str]) -> None:
+    def _check_spelling(self, only: str | None = None) -> None:
         """Roles and users have variables with this prefix too, so only a near miss is refused."""
+        known = [*self.keys, "user"]
         for name in self.values:
-            if name.startswith(_PREFIX) and name not in known:
-                bare = [word.removeprefix(_PREFIX) for word in known]
-                if meant := difflib.get_close_matches(name.removeprefix(_PREFIX), bare, n=1, cutoff=0.8):
+            if name.startswith(_PREFIX) and (key := name.removeprefix(_PREFIX)) not in known:
+                meant = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
+                if meant and only in (None, meant[0]):
                     raise UsageError(
                         f"{self.where}: unknown variable {name}", f"Did you mean {_PREFIX}{meant[0]}?"
                     )

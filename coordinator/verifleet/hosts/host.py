@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from verifleet_agent.worker.broker import Broker
 
 CONNECT_SECONDS = 10.0
+SSH_KEYS = ("address", "identity_file", "known_hosts", "ssh_args")
 
 _ADDRESS = re.compile(
     r"(?:ssh://)?(?:(?P<user>\w[\w.@$-]*)@)?"
@@ -63,6 +64,10 @@ class Host:
     definitions: Definitions = field(default_factory=shipped, compare=False, repr=False)
     other_kernel: bool = False  # its guest boots another kernel than the configured one, for this run
     keep_failed: bool = False
+    ssh_args: tuple[str, ...] = ()
+    unusable: UsageError | None = (
+        None  # for one of an inventory's, which stops only a command that chooses it
+    )
 
     def with_guest(self, guest: GuestSpec) -> "Host":
         """The new guest's promises take the place of the old one's, which come last."""

@@ -95,6 +95,8 @@ def select(hosts: Mapping[str, Host], on: Sequence[str]) -> list[Target]:
         for host in admitted:
             only_if.setdefault(host.name, []).append(", ".join(map(str, selector.conditions)))
     for name in only_if:
+        if problem := known[name].unusable:
+            raise UsageError(problem.cause, f"{problem.next_step} Or choose other hosts with --on.")
         if known[name].transport == "celery":
             broker_of(known[name])
     return [

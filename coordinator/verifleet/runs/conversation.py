@@ -80,6 +80,7 @@ class Agent:
         self._host = host
         self._stop = stop
         self._partial = bytearray()
+        self._noise = b""  # the last line that was not the agent's, such as a login's refusal
         self._messages: deque[_Message] = deque()
         self._heard = time.monotonic()
         self._patience = max(link.patience * max(1, host.timeout_factor), host.connect_timeout)
@@ -160,7 +161,8 @@ class Agent:
     def _listen(self) -> None:
         data = self.link.receive(_POLL_SECONDS)
         if data == b"":
-            last_words = self.link.complaints.rpartition("\n")[2][-300:]
+            noise = (b"" if MARK in self._partial else self._partial.strip()) or self._noise
+            last_words = (self.link.complaints.rpartition("\n")[2] or noise.decode(errors="replace"))[-300:]
             raise Unreachable(f"the connection closed{f': {last_words}' if last_words else ''}")
         *lines, rest = (data or b"").split(b"\n")
         if lines:
@@ -173,7 +175,9 @@ class Agent:
             _, mark, message = line.rpartition(MARK)
             if mark and message.startswith(b'{"'):
                 self._messages.append(_decode(message))
-                self._heard = time.monotonic()
+                self._heard, self._noise = time.monotonic(), b""
+            else:
+                self._noise = line.strip() or self._noise
         if rest and self._partial.startswith(MARK):  # a long message on a slow link
             self._heard = time.monotonic()
         if time.monotonic() - max(self._heard, self.link.excused) > self._patience:
@@ -189,6 +193,9 @@ class Agent:
         if re.search(_SUDO_PASSWORD, said):
             remedy = "Give the login a NOPASSWD rule in sudoers, or log in as root"
             return HostBlocked(Obstacle(Cause.NO_PRIVILEGE, "sudo wants a password", remedy))
+        if re.search(r"(?m)^Password:|^doas: Auth\w+ required", said):
+            remedy = "Let the login change user without one, or log in as that user"
+            return HostBlocked(Obstacle(Cause.NO_PRIVILEGE, "the command in via wants a password", remedy))
         return None
 
 

@@ -38,6 +38,8 @@ def prepare(store: Store, config: Config, run: int | None, *, retry: bool) -> Re
     owing = {*broken, *(share.host for share in store.delivery.shares(run))}
     hosts = {name: host for name in owing if (host := find_host(config.hosts, name))}
     for host in hosts.values():
+        if host.unusable:
+            raise host.unusable
         if host.transport == "celery":
             broker_of(host)
     for name in broken.keys() & hosts.keys():

@@ -16,6 +16,7 @@ from verifleet.lab.boot import Started
 from verifleet.lab.watch import GuestLost, LabError, Watch, on_terminal
 from verifleet.results.text import plain
 from verifleet.transports.link import FIRST_CODE, Death, Link
+from verifleet.transports.ssh_config import Login
 from verifleet_agent.contract.faults import fault_in
 
 # A guest that died is noticed at once, so these are only for one that is frozen, or slowed by other work.
@@ -136,14 +137,14 @@ def _direct(up: Started) -> Iterator[Link]:
 @contextmanager
 def _over_ssh(guest: Guest, command: Sequence[str], timeout: float) -> Iterator[Link]:
     """Starts `command` where a running guest's verifiers run."""
-    from verifleet.transports import ssh, ssh_route
+    from verifleet.transports import ssh_fabric
 
     # Built by hand, so that nothing in the user's ssh configuration can redirect it.
-    hop = ssh_route.Hop(
+    login = Login(
         guest.address, guest.port, guest.user, (str(guest.identity_file),), (str(guest.known_hosts),)
     )
-    with ssh.open_channel([hop], [*guest.via, *command], timeout) as channel:
-        yield LabLink(guest, ssh.SshLink(channel))
+    with ssh_fabric.log_in(login, [*guest.via, *command], timeout) as wire:
+        yield LabLink(guest, wire)
 
 
 def _last_words(console: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import threading
 import time
@@ -32,6 +33,7 @@ class ProcessLink(Link):
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
         self._in, self._out, self._err = (pipe.fileno() for pipe in self._pipes)
+        self._unread = b""
         os.set_blocking(self._in, False)
         self._readable, self._writable = select.poll(), select.poll()
         self._readable.register(self._out, select.POLLIN)
@@ -49,6 +51,9 @@ class ProcessLink(Link):
                 raise Unreachable("the agent has gone") from None
 
     def receive(self, timeout: float) -> bytes | None:
+        if self._unread:
+            data, self._unread = self._unread, b""
+            return data
         deadline = time.monotonic() + timeout
         while True:
             ready = dict(self._readable.poll(max(deadline - time.monotonic(), 0) * 1000))
@@ -61,6 +66,26 @@ class ProcessLink(Link):
                 return os.read(self._out, 1 << 16)
             if time.monotonic() >= deadline:
                 return None
+
+    def unread(self, data: bytes) -> None:
+        self._unread = data
+
+    def status(self) -> int | None:
+        """For once its output has ended. Takes in the rest of its standard error."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        self.receive(0)
+        return self._process.returncode
+
+    def kill(self) -> None:
+        """Ends it and what it started, once it has had a moment to pass on what it was sent."""
+        with suppress(OSError):
+            self._pipes[0].close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        if self._process.returncode is None:
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self.close()
 
     def close(self) -> None:
         """The agent is left to finish the job that it is running."""
