@@ -2,17 +2,15 @@
 
 import shutil
 import sys
-import tempfile
-from pathlib import Path
 
 from verifleet.errors import VerifleetError
-from verifleet.lab.archive import Suite
+from verifleet.lab import archive
 from verifleet.lab.watch import Watch
 
-suite, package, file = sys.argv[1:]
-with tempfile.TemporaryDirectory() as folder:
-    try:
-        (fetched,) = Suite(suite, Path(folder), Watch()).download([package], Path(folder))
-    except VerifleetError as error:
-        sys.exit(str(error))
-    shutil.move(fetched, file)
+name, package, file = sys.argv[1:]
+try:
+    with archive.suite(name, "amd64", Watch()) as suite:
+        (fetched,) = suite.download([package])
+        shutil.move(fetched, file)
+except VerifleetError as error:
+    sys.exit(str(error))
