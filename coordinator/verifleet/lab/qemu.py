@@ -45,7 +45,9 @@ class Hardware:
     @property
     def cmdline(self) -> str:
         """With -no-reboot, panic=-1 turns a panic into QEMU's exit."""
-        return f"console={self.architecture.console} panic=-1 no_timer_check"
+        # The emulator translates a program again for each address that it is loaded at.
+        fixed_addresses = "" if self.kvm else " norandmaps"
+        return f"console={self.architecture.console} panic=-1 no_timer_check{fixed_addresses}"
 
     @property
     def spares(self) -> list[str]:
