@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verifleet_agent.kit import PORTION, SLACK, Blocked, Cgroup, Trial, Worker, attempt, loads
+from verifleet_agent.kit import PORTION, SLACK, Blocked, Cgroup, Trial, Worker, attempt, eventually, loads
 
 _MADV_PAGEOUT = 21
 
@@ -53,6 +53,9 @@ def push_out(trial: Trial, cgroup: Cgroup, size: int = PORTION // 2) -> Worker:
     """
     worker = trial.spawn(cgroup)
     worker.call(_touch_and_page_out, size)
+    # A page that is still being written when its process ends keeps its place in swap until it is reclaimed.
+    is_written = eventually(lambda: not cgroup.number("memory.stat", "file_writeback"))
+    trial.require(is_written, "the writes to swap did not end")
     return worker
 
 
