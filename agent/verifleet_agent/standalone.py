@@ -79,6 +79,7 @@ def main(about: dict[str, str], settings: dict[str, Any], files: dict[str, bytes
 def seal(record: dict[str, Any], outcome: Outcome) -> str:
     """Ties what a person reads at the top of a result to the evidence below, so that an edit is noticed."""
     covered = [record.get("verdict"), record.get("readings"), outcome.status, outcome.stdout.hex()]
+    covered += [vars(outcome.report)] if outcome.report else []
     return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()
 
 

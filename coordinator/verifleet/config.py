@@ -23,7 +23,7 @@ DEFAULT_NAME = "verifleet.toml"
 
 # The keys that only one transport takes.
 _TRANSPORTS: dict[str, tuple[str, ...]] = {"local": (), "ssh": SSH_KEYS, "celery": (), "lab": grid.KEYS}
-_TABLES = ("hosts", "verifiers", "setups", "nightly", "facts", "profiles")
+_TABLES = ("hosts", "verifiers", "suites", "setups", "nightly", "facts", "profiles")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Config:
     nightly: Mapping[str, object] = field(default_factory=dict)
     setups: Mapping[str, object] = field(default_factory=dict)
     definitions: Definitions = field(default_factory=definitions.shipped)
+    suites: Mapping[str, object] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:
@@ -89,7 +90,9 @@ def load(path: Path | None) -> Config:
     tables = {key: inputs.as_table(document.pop(key, {}), f"{path}: {key}") for key in _TABLES}
     top = inputs.typed(document, _TopKeys, str(path))
     defined = definitions.read(tables["facts"], tables["profiles"], path)
-    config = Config(path, {}, tables["verifiers"], tables["nightly"], tables["setups"], defined)
+    config = Config(
+        path, {}, tables["verifiers"], tables["nightly"], tables["setups"], defined, tables["suites"]
+    )
     hosts = Hosts(partial(_all_hosts, config, top, tables["hosts"]), defined)
     if not top.ansible_inventory:
         len(hosts)  # so that every command finds a mistake in them

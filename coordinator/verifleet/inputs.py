@@ -4,7 +4,7 @@ import dataclasses
 import re
 import stat
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,17 +37,22 @@ T = TypeVar("T")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    return b"".join(read_pieces(path, limit))
+
+
+def read_pieces(path: Path, limit: int) -> Iterator[bytes]:
+    size = 0
     try:
         if stat.S_ISDIR(path.stat().st_mode):
             raise UsageError(f"{path} is a folder", "Name a file.")
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            while (piece := file.read(1 << 20)) and (size := size + len(piece)) <= limit:
+                yield piece
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or error
         raise UsageError(f"Cannot read {path}: {why}", "Check the path and its permissions.") from None
-    if len(data) > limit:
+    if size > limit:
         raise UsageError(f"{path} is larger than the limit of {limit >> 20} MiB", "Is it the right file?")
-    return data
 
 
 def read_toml_text(path: Path) -> str:

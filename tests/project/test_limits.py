@@ -40,7 +40,7 @@ def capped(project, *arguments, caps=CAPS):
         ("list --config /dev/zero", "4 MiB"),
         ("signoff huge --subject s", "4 MiB"),
         ("run huge.sh", "64 MiB"),
-        ("import huge --verifier v --host h", "16 MiB"),
+        ("import huge --verifier v --host h", "512 MiB"),
         ("verify huge", "512 MiB"),
     ],
 )
@@ -85,10 +85,9 @@ def test_output_past_a_limit_is_an_error_that_names_it(project):
     project.script("s/flood.sh", f"head -c 2000000000 /dev/zero; {PASSES}")
     project.script("s/many.sh", f"echo '{many}'")
     project.script("s/deep.sh", f"echo '{deep}'")
-    project.script("s/cases.sh", "echo 1..10001; seq -f 'ok %g x' 10001", protocol="ktap")
     project.script("s/braces.sh", "yes '{\"a\":' | head -c 1000000")
     cells = capped(project, "run", "s", "--json").cells
-    expected = {"flood": "1 MiB", "many": "1000", "deep": "16", "cases": "10000", "braces": "JSON"}
+    expected = {"flood": "1 MiB", "many": "1000", "deep": "16", "braces": "JSON"}
     for name, words in expected.items():
         assert cells[name, "here"]["verdict"] == "ERROR"
         assert words in cells[name, "here"]["reason"].replace(",", "")

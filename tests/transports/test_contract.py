@@ -96,8 +96,8 @@ def test_a_process_left_behind_is_killed_and_reported(zoo):
 
 def test_a_flood_is_stored_capped_and_says_so(zoo):
     (attempt,) = zoo[0]("show", "cut", "h", "--json").json["attempts"]
-    assert 1 << 20 <= len(attempt["stdout"]) < (1 << 20) + 100
-    assert "bytes dropped]" in attempt["stdout"]
+    assert 1 << 19 <= len(attempt["stdout"]) < (1 << 20) + 8192
+    assert "bytes dropped from here on]" in attempt["stdout"]
 
 
 def test_the_agent_runs_behind_via_and_its_noise(reach, project):

@@ -30,7 +30,9 @@ from verifleet_agent.contract.verdicts import Obstacle
 # Starts each line from the agent, which sets it apart from whatever a login shell prints.
 MARK = b"\x1e"
 BEAT_SECONDS = 1.0
-MAX_OUTPUT_BYTES = 1 << 20
+MAX_OUTPUT_BYTES = 1 << 20  # of one stream, besides the lines that hold results
+MAX_RESULT_BYTES = 32 << 20
+MAX_CASES = 200_000
 MAX_PIECE_BYTES = 512 << 10
 KEEP_BLOB_SECONDS = 7 * 86400  # since its last use, at either end
 # The one key of a JSON line with which a verifier reports a failure as soon as it sees it.
@@ -135,6 +137,7 @@ class Program:
     folder: Blob | None = None  # `command` runs in a copy of it
     setup: Setup | None = None
     collect: list[str] = field(default_factory=list)  # globs of files to keep with the attempt
+    report: str | None = None  # a glob of the JUnit files that it writes
 
     @property
     def blobs(self) -> list[Blob]:
@@ -203,6 +206,14 @@ class Collected:
 
 
 @dataclass(frozen=True)
+class Report:
+    """What a job wrote in JUnit's form."""
+
+    cases: list[tuple[str, str, str]]  # the name; failure, error, skipped or nothing; the message
+    problem: str = ""  # why it cannot be taken as the whole
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What became of a job. Only the coordinator turns it into a verdict."""
 
@@ -221,6 +232,8 @@ class Outcome:
     unjudged: bytes = b""  # what it printed after it was told to end, or what its failed set-up printed
     artifacts: dict[str, str] = field(default_factory=dict)  # by name, the digests that the agent checked
     files: list[Collected] = field(default_factory=list)
+    lost_results: bool | None = None  # among what was dropped; None from an agent that did not sift
+    report: Report | None = None
 
 
 def encode(kind: str, body: object) -> bytes:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from typing import Sequence
+from typing import Callable, Sequence
 
-from verifleet_agent.contract.messages import Collected
+from verifleet_agent.contract.messages import Collected, Report
 
 MAX_FILES = 100
 MAX_FILE_BYTES = 1 << 20
@@ -37,6 +38,15 @@ def collect(patterns: Sequence[str]) -> tuple[list[Collected], list[str]]:
         except OSError as error:
             notes.append(f"could not collect {shown}: {error.strerror}")
     return files, notes
+
+
+def expect_report(pattern: str | None) -> Callable[[], Report | None]:
+    """Called before the job. What it returns reads the report afterwards."""
+    if not pattern:
+        return lambda: None
+    from verifleet_agent.jobs import junit
+
+    return partial(junit.written_since, pattern, junit.stamps(pattern))
 
 
 def _end_of(path: str, name: str, most: int) -> Collected:

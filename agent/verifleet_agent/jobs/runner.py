@@ -157,6 +157,7 @@ class Runner:
         ledger.note_start(job.attempt, workspace.folder, self._kernel.taint_before)
         try:
             with _inside(folder) if staged.folder else workspace.holding(job.program):
+                read_report = collecting.expect_report(job.program.report)
                 child = launch.start(self._supervisor, job, folder, lease, staged.values, self._facts)
                 identity = processes.identify(child.pid)
                 if identity:
@@ -165,6 +166,7 @@ class Runner:
                 thaw = partial(cgroupfs.thaw, lease.directory) if lease else lambda: None
                 done = self._supervisor.watch(child, job.program.timeout, thaw)
                 files, notes = collecting.collect(job.program.collect) if job.program.collect else ([], [])
+                report = read_report()
         except (OSError, ValueError) as error:
             processes.kill_descendants()
             return Outcome(job.attempt, probe, Ending.NOT_LAUNCHED, detail=str(error))
@@ -182,6 +184,8 @@ class Runner:
             unjudged=done.last_words,
             artifacts=staged.artifacts,
             files=files,
+            lost_results=done.lost_results,
+            report=report,
         )
 
 

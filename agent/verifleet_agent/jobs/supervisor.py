@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Callable, Mapping, NoReturn, Sequence
 
-from verifleet_agent.contract.messages import MAX_OUTPUT_BYTES, Ending
+from verifleet_agent.contract.messages import Ending
+from verifleet_agent.jobs.output import Capture
 from verifleet_agent.system import processes
 
 # Ignored here, which a child would otherwise inherit.
@@ -25,31 +26,6 @@ GRACE_SECONDS = 3.0
 _LAST_WORDS_BYTES = 64 << 10
 _DRAINING_READS = 4
 _CRASHED = 70
-
-
-class Capture:
-    """Keeps the start and the end of a stream."""
-
-    def __init__(self) -> None:
-        self.dropped = 0
-        self._data = bytearray()
-
-    def add(self, chunk: bytes) -> None:
-        self._data += chunk
-        if len(self._data) > 2 * MAX_OUTPUT_BYTES:
-            self._trim()
-
-    def result(self) -> bytes:
-        self._trim()
-        half = MAX_OUTPUT_BYTES // 2
-        gap = b"\n[%d bytes dropped]\n" % self.dropped if self.dropped else b""
-        return bytes(self._data[:half] + gap + self._data[half:])
-
-    def _trim(self) -> None:
-        excess = len(self._data) - MAX_OUTPUT_BYTES
-        if excess > 0:
-            del self._data[MAX_OUTPUT_BYTES // 2 : MAX_OUTPUT_BYTES // 2 + excess]
-            self.dropped += excess
 
 
 @dataclass(frozen=True)
@@ -66,6 +42,7 @@ class Finished:
     stdout: bytes
     stderr: bytes
     stdout_dropped: int
+    lost_results: bool
     seconds: float
     strays: list[str]
     last_words: bytes  # what it printed after SIGTERM
@@ -178,6 +155,7 @@ class Supervisor:
             out.result(),
             err.result(),
             out.dropped,
+            out.lost_results or err.lost_results,
             seconds,
             strays,
             late.result()[-_LAST_WORDS_BYTES:],

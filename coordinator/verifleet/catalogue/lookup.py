@@ -1,13 +1,14 @@
 """Every verifier that a command can name: the built-in ones, the configured ones, and script files."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from verifleet.catalogue import agent_source, declarations, scripts
+from verifleet.catalogue import agent_source, declarations, scripts, suites
 from verifleet.catalogue.supplies import Supplies
 from verifleet.catalogue.verifier import Verifier
 from verifleet.config import Config
@@ -17,9 +18,10 @@ from verifleet.errors import UsageError, suggestion
 def select(config: Config, patterns: Sequence[str] = (), supplies: Supplies | None = None) -> list[Verifier]:
     """The verifiers for some names, globs, script files and folders; all known ones if there is none."""
     supplies = supplies or Supplies(config)
-    known = _known(supplies)
+    patterns = [f"{each}.*" if each in config.suites else each for each in patterns] or ["*"]
+    known = _known(supplies, patterns)
     chosen: dict[str, Verifier] = {}
-    for pattern in patterns or ["*"]:
+    for pattern in patterns:
         for verifier in _matching(pattern, known, supplies):
             if chosen.setdefault(verifier.name, verifier) != verifier:
                 raise UsageError(
@@ -29,17 +31,17 @@ def select(config: Config, patterns: Sequence[str] = (), supplies: Supplies | No
 
 
 def names(config: Config) -> list[str]:
-    return sorted(_known(Supplies(config)))
+    return sorted(_known(Supplies(config), ["*"]))
 
 
 def find(config: Config, name: str) -> Verifier | None:
     """The built-in or configured verifier of exactly that name."""
-    load = _known(Supplies(config)).get(name)
+    load = _known(Supplies(config), [name]).get(name)
     return load() if load else None
 
 
-def _known(supplies: Supplies) -> dict[str, Callable[[], Verifier]]:
-    """Loaded only when chosen, so that one broken script does not stop the others."""
+def _known(supplies: Supplies, patterns: Sequence[str]) -> dict[str, Callable[[], Verifier]]:
+    """Loaded only when chosen, so that one broken script or suite does not stop the others."""
     config = supplies.config
     known: dict[str, Callable[[], Verifier]] = {}
     for path in filter(agent_source.is_verifier, agent_source.sources()):
@@ -51,6 +53,16 @@ def _known(supplies: Supplies) -> dict[str, Callable[[], Verifier]]:
         if name in known:
             raise UsageError(f"{where}: a built-in verifier has that name", "Choose another.")
         known[name] = partial(scripts.from_config, name, table, supplies, where)
+    starts = [re.split(r"[*?[]", pattern)[0] for pattern in patterns]
+    for name in config.suites:
+        if any(start.startswith(f"{name}.") or f"{name}.".startswith(start) for start in starts):
+            members = suites.members(name, supplies)
+            if taken := members.keys() & known.keys():
+                raise UsageError(
+                    f"{config.path}: [suites.{name}]: another verifier is named {min(taken)}",
+                    "Choose another name for the suite.",
+                )
+            known |= members
     return known
 
 

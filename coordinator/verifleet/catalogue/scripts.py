@@ -4,20 +4,18 @@ import codecs
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from verifleet import inputs, protocols
+from verifleet import inputs
 from verifleet.blobs import sources
-from verifleet.blobs.sources import Source
 from verifleet.catalogue import agent_source, declarations
-from verifleet.catalogue.supplies import DEFAULT_TIMEOUT, Supplies, environment
+from verifleet.catalogue.settings import Settings, build
+from verifleet.catalogue.supplies import Supplies
 from verifleet.catalogue.verifier import Verifier
-from verifleet.errors import UsageError, suggestion
+from verifleet.errors import UsageError
 from verifleet.results.text import decode
-from verifleet_agent.contract.messages import Program
-from verifleet_agent.contract.placeholders import SCRATCH
 
 MAX_SCRIPT_BYTES = 64 << 20
 
@@ -27,18 +25,7 @@ _ELF = b"\x7fELF"
 
 
 @dataclass(frozen=True)
-class _Declared:
-    claim: str = ""
-    needs: str | list[str] = field(default_factory=list)
-    protocol: str = "json"
-    timeout: float | str = DEFAULT_TIMEOUT
-    env: dict[str, str | int] = field(default_factory=dict)
-    setup: str | None = None
-    collect: str | list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Configured(_Declared):
+class _Configured(Settings):
     path: str | None = None
     command: list[str] | None = None
 
@@ -50,16 +37,16 @@ def from_file(
     file_name = inputs.checked_name(path.name, "script")
     where = f"{path}: [tool.verifleet]"
     if _is_elf(path):
-        declared = inputs.typed(overrides or {}, _Declared, where)
-        return _verifier(name, declared, where, supplies, [f"./{file_name}"], sources.of_program(path))
+        declared = inputs.typed(overrides or {}, Settings, where)
+        return build(name, declared, where, supplies, [f"./{file_name}"], sources.of_program(path))
     code = _as_unix_text(inputs.read_bytes(path, MAX_SCRIPT_BYTES))
     interpreter = _interpreter(code, path)
     settings = {**_metadata(code, path), **(overrides or {})}
     is_python = not interpreter or "python" in " ".join(interpreter) or path.suffix.lower() == _PYTHON
     if is_python and (on_kit := declarations.read(code, str(path))):
         return _kit_verifier(name, on_kit, settings, where, supplies, (file_name, code))
-    declared = inputs.typed(settings, _Declared, where)
-    return _verifier(name, declared, where, supplies, interpreter, script=(file_name, code))
+    declared = inputs.typed(settings, Settings, where)
+    return build(name, declared, where, supplies, interpreter, script=(file_name, code))
 
 
 def from_config(name: str, table: object, supplies: Supplies, where: str) -> Verifier:
@@ -72,7 +59,7 @@ def from_config(name: str, table: object, supplies: Supplies, where: str) -> Ver
             raise UsageError(
                 f"{where}: path is a folder, so it needs a command", 'Add one such as command = ["./run.sh"].'
             )
-        return _verifier(name, given, where, supplies, given.command, supplies.folder(path))
+        return build(name, given, where, supplies, given.command, supplies.folder(path))
     if path and given.command and not os.path.lexists(path):
         raise UsageError(
             f"{where}: {path} does not exist", "Check the path, which starts at this file's folder."
@@ -82,9 +69,7 @@ def from_config(name: str, table: object, supplies: Supplies, where: str) -> Ver
             f"{where} needs either path or command",
             "Use path for a file to send, command for one on the host, and both only for a folder.",
         )
-    verifier = _verifier(
-        name, given, where, supplies, given.command or []
-    )  # so that mistakes are placed here
+    verifier = build(name, given, where, supplies, given.command or [])  # so that mistakes are placed here
     if path is None:
         return verifier
     overrides = {key: value for key, value in inputs.as_table(table, where).items() if key != "path"}
@@ -151,47 +136,14 @@ def _kit_verifier(
     """Settings given beside the code win over those of its decorator."""
     defaults = {"claim": declared.claim, "needs": declared.needs, "timeout": declared.timeout}
     own = declared.program(f"{script[0]}: @verifier")
-    given = inputs.typed({**defaults, **settings}, _Declared, where)
+    given = inputs.typed({**defaults, **settings}, Settings, where)
     if given.protocol != "json":
         raise UsageError(f"{where}: a verifier built on the kit speaks json", "Remove protocol.")
-    plain = _verifier(name, given, where, supplies, [], script=script)
+    plain = build(name, given, where, supplies, [], script=script)
     scratch = own.scratch or plain.program.scratch
     program = replace(plain.program, scratch=scratch, control=own.control, source=own.source)
     on_kit = Verifier.make(name, given.claim, "json", program, agent_source.kit_digest().encode())
     return replace(on_kit, sources=plain.sources)
-
-
-def _verifier(
-    name: str,
-    given: _Declared,
-    where: str,
-    supplies: Supplies,
-    command: list[str],
-    folder: Source | None = None,
-    script: tuple[str, bytes] | None = None,
-) -> Verifier:
-    """`script` is a file's name and its code."""
-    if given.protocol not in protocols.NAMES:
-        raise UsageError(
-            f"{where}: unknown protocol {given.protocol!r}", suggestion(given.protocol, protocols.NAMES)
-        )
-    env = environment(given.env, command, where)
-    setup, setup_folder = supplies.setup(given.setup, where) if given.setup else (None, None)
-    program = Program(
-        timeout=inputs.parse_seconds(given.timeout, f"{where}: timeout"),
-        needs=[str(need) for need in inputs.parse_conditions(given.needs, f"{where}: needs")],
-        scratch=any(SCRATCH in word for word in (*env.values(), *command)),
-        env=env,
-        command=command,
-        script=script[0] if script else None,
-        agents_python=not command,
-        files=dict([script] if script else []),
-        folder=folder.blob if folder else None,
-        setup=setup,
-        collect=[given.collect] if isinstance(given.collect, str) else given.collect,
-    )
-    sent = tuple(filter(None, (folder, setup_folder)))
-    return replace(Verifier.make(name, given.claim, given.protocol, program), sources=sent)
 
 
 def _as_unix_text(code: bytes) -> bytes:
@@ -212,7 +164,7 @@ def _metadata(code: bytes, path: Path) -> dict[str, object]:
         if re.search(rb"(?m)^#[ \t]*\[tool\.verifleet\][ \t\r]*$", code):
             raise UsageError(f"{where} is not opened", "Put the line `# /// script` above [tool.verifleet].")
         return {}
-    lines: list[str] = []
+    lines = [""] * code.count(b"\n", 0, opening.end())  # so that an error names the file's own line
     for line in code[opening.end() :].decode(errors="replace").split("\n"):
         if re.fullmatch(r"#\s*///\s*", line):
             return _own_table(inputs.parse_toml("\n".join(lines), where), where)

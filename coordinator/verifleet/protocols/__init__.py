@@ -6,25 +6,43 @@ library of Python 3.8.
 
 from __future__ import annotations
 
+import re
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
-from verifleet.protocols import exit_codes, json_record, kernel_health, ktap, ltp, suites
+from verifleet.protocols import (
+    exit_codes,
+    gotest,
+    json_record,
+    junit,
+    kernel_health,
+    kselftest,
+    ktap,
+    ltp,
+    suites,
+)
 from verifleet.protocols.excerpts import bounded, broke, output_was_cut
 from verifleet.results.result import Judgement, Result
-from verifleet_agent.contract.messages import Ending, Outcome
+from verifleet_agent.contract.messages import MAX_CASES, Ending, Outcome
+from verifleet_agent.contract.verdicts import Verdict
 
 _READERS: dict[str, Callable[[Outcome], Judgement]] = {
     "json": json_record.read,
     "exit": exit_codes.read_exit,
     "automake": exit_codes.read_automake,
     "ktap": ktap.read,
+    "kselftest": kselftest.read,
     "ltp": ltp.read,
+    "ltp-test": ltp.read,
+    "gotest": gotest.read,
+    "junit": junit.read,
 }
-_MAX_NESTED_NAME = 400
 NAMES = tuple(_READERS)
-SUITES = ("ktap", "ltp")
+SUITES = ("ktap", "kselftest", "ltp", "gotest", "junit")  # those that give rows of their own
+LINE_BY_LINE = "ltp"  # its rows are lines of one test
+# An agent that does not sift cuts in the middle of a line, which can leave `ok 2` of `not ok 2`.
+_AROUND_A_CUT = rb"(?m)^.*\n\[[0-9]+ bytes dropped\]\n.*"
 
 
 def judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
@@ -41,22 +59,25 @@ def _judge(outcome: Outcome, protocol: str, timeout: float) -> Judgement:
     mishap = _mishap(outcome, timeout)
     if protocol == "json" and mishap:
         return json_record.cut_short(outcome, mishap)
-    if protocol not in SUITES:
-        return mishap or _READERS[protocol](outcome)
-    found = _READERS[protocol](outcome)
-    if outcome.stdout_dropped:
+    if protocol == "ltp-test":
+        return Judgement(suites.as_one(_of_suite(outcome, protocol, mishap)))
+    if protocol in SUITES:
+        return _of_suite(outcome, protocol, mishap)
+    return mishap or _READERS[protocol](outcome)
+
+
+def _of_suite(outcome: Outcome, protocol: str, mishap: Judgement | None) -> Judgement:
+    """The cases that it did report were measured, whatever then became of the suite."""
+    if outcome.lost_results is None and outcome.stdout_dropped:
         mishap = mishap or output_was_cut()
-    if len(found.cases) > suites.MAX_CASES:
-        mishap = mishap or broke(f"reported more than the limit of {suites.MAX_CASES} cases")
-    # The cases that it did report were measured, whatever then became of the suite.
-    past_the_limit = (case for case in found.cases[suites.MAX_CASES :] if case[1].failures)
-    cases = _unique([*found.cases[: suites.MAX_CASES], *past_the_limit])
+        outcome = replace(outcome, stdout=re.sub(_AROUND_A_CUT, b"", outcome.stdout))
+    found = _READERS[protocol](outcome)
+    if outcome.lost_results or len(found.cases) > MAX_CASES:
+        mishap = mishap or broke(f"reported more than the limit of {MAX_CASES} cases, or of their size")
+    past_the_limit = (case for case in found.cases[MAX_CASES:] if case[1].verdict is not Verdict.PASS)
+    # A case named `a/b` could otherwise share a row with `b` nested in `a`.
+    cases = suites.distinct([*found.cases[:MAX_CASES], *past_the_limit], suites.MAX_QUALIFIED_NAME)
     return Judgement((mishap or found).result, tuple(cases))
-
-
-def _unique(cases: Sequence[suites.Case]) -> list[suites.Case]:
-    """A case named `a/b` could otherwise share a row with `b` nested in `a`."""
-    return suites.distinct(cases, _MAX_NESTED_NAME)
 
 
 def _mishap(outcome: Outcome, timeout: float) -> Judgement | None:

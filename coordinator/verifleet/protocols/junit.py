@@ -1,45 +1,35 @@
-"""JUnit's XML: a row for each test case."""
+"""The `junit` protocol: a row for each test case in the report that the agent read."""
 
 from __future__ import annotations
 
-from xml.etree import ElementTree
-
 from verifleet.protocols import suites
-from verifleet.protocols.excerpts import bounded
+from verifleet.protocols.excerpts import bounded, broke
 from verifleet.results.result import Judgement, Result
+from verifleet_agent.contract.messages import Outcome
 from verifleet_agent.contract.verdicts import Verdict
 
-
-def read(report: bytes) -> Judgement:
-    root = ElementTree.fromstring(report)
-    cases = suites.distinct((_name(case), _result(case)) for case in root.iter("testcase"))
-    problem = next(filter(None, map(_problem, root.iter("testsuite"))), None)
-    return Judgement(suites.summarize(cases, problem), tuple(cases))
+_PYTEST_FOUND_NONE = 5
 
 
-def _name(case: ElementTree.Element) -> str:
-    return ".".join(filter(None, (case.get("classname"), case.get("name")))) or "unnamed"
+def read(outcome: Outcome) -> Judgement:
+    if outcome.report is None:
+        return broke("the host's agent read no report; upgrade it")
+    report, status = outcome.report, outcome.status
+    cases = suites.distinct(
+        ((name, _result(ending, said)) for name, ending, said in report.cases), suites.MAX_QUALIFIED_NAME
+    )
+    result = suites.summarize(cases, report.problem)
+    complains = status and (cases or status != _PYTEST_FOUND_NONE)
+    if report.problem and not cases:
+        result = broke(f"exited {status}, and {report.problem}", outcome).result
+    elif result.verdict in (Verdict.PASS, Verdict.BLOCKED) and complains:
+        result = broke(f"reported no failure, but exited {status}", outcome).result
+    return Judgement(result, tuple(cases))
 
 
-def _result(case: ElementTree.Element) -> Result:
-    def said(*tags: str) -> str:
-        found = (child for child in case if child.tag in tags)
-        return bounded("; ".join(c.get("message") or (c.text or "").strip() or c.tag for c in found))
-
-    # Maven reports a case that passed when it was run again with a flakyFailure.
-    if failure := said("failure", "flakyFailure"):
-        return Result(Verdict.FAIL, failure)
-    if error := said("error", "flakyError"):
-        return Result(Verdict.ERROR, error)
-    if said("skipped") or case.get("status") in ("notrun", "disabled", "skipped"):
-        return suites.skipped(said("skipped"))
-    return Result(Verdict.PASS)
-
-
-def _problem(suite: ElementTree.Element) -> str | None:
-    """Trouble outside every case, as in a fixture of the whole suite."""
-    for count, tag in (("failures", "failure"), ("errors", "error")):
-        is_counted = suite.get(count, "").strip("0 ") or suite.find(tag) is not None
-        if is_counted and suite.find(f".//testcase/{tag}") is None:
-            return f"the suite {suite.get('name', '')} counts {count}, and none of its cases has one"
-    return None
+def _result(ending: str, said: str) -> Result:
+    if ending == "skipped":
+        return suites.skipped(said)
+    if ending:
+        return Result(Verdict.FAIL if ending == "failure" else Verdict.ERROR, bounded(said))
+    return suites.PASSED

@@ -41,6 +41,18 @@ def read(outcome: Outcome) -> Judgement:
     return Judgement(result, tuple(cases))
 
 
+def has_results(outcome: Outcome) -> bool:
+    """Not just a version, or a plan whose results a child process never flushed."""
+    try:
+        streams = ktap_syntax.parse(console.lines_of(outcome.stdout))
+    except ktap_syntax.TooDeep:
+        return True
+    return any(
+        s.bailed or s.dangling or s.plan == 0 or any(p.number or s.plan or not p.ok for p in s.points)
+        for s in streams
+    )
+
+
 def _explains(streams: Sequence[Stream], status: int | None) -> bool:
     directives = {point.directive for stream in streams for point in stream.points}
     if any(stream.plan == 0 for stream in streams):
@@ -148,7 +160,7 @@ def _own_result(point: Point, diagnostics: Sequence[str]) -> Result:
     if point.directive == "XFAIL":
         return Result(Verdict.PASS, joined("failed, as the suite expects", said))
     if point.ok:
-        return Result(Verdict.PASS)
+        return suites.PASSED
     why = "; ".join(filter(None, (*diagnostics, said)))
     if _NOT_STARTED.search(why):
         return Result(Verdict.ERROR, joined("it could not be run", why))

@@ -88,9 +88,13 @@ def _overall(status: int, counts: Counter[str], cases: Sequence[suites.Case]) ->
     def first(verdict: Verdict, otherwise: str) -> str:
         return next((str(r.reason) for _, r in cases if r.verdict is verdict), otherwise)
 
+    has_broken = broken or status & (_TBROK | _TWARN)
     if counts["TFAIL"]:
-        return Result(Verdict.FAIL, first(Verdict.FAIL, "its Summary counts failures"), readings=readings)
-    if broken or status & (_TBROK | _TWARN):
+        reason = first(Verdict.FAIL, "its Summary counts failures")
+        return Result(
+            Verdict.FAIL, reason, readings=readings, unfinished=Verdict.ERROR if has_broken else None
+        )
+    if has_broken:
         return Result(Verdict.ERROR, first(Verdict.ERROR, "it reported TBROK or TWARN"), readings=readings)
     if not counts["TPASS"]:
         if counts["TCONF"] or status & _TCONF:

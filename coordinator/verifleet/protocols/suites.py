@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Tuple
 
 from verifleet.protocols.excerpts import bounded
-from verifleet.results.result import Reading, Result
+from verifleet.results.result import Failure, Judgement, Reading, Result
 from verifleet_agent.contract.verdicts import Cause, Verdict
 
-MAX_CASES = 10_000
 MAX_NAME = 150
+MAX_QUALIFIED_NAME = 400  # with its parents, its package or its class
+PASSED = Result(Verdict.PASS)  # shared, since there may be very many
+_MAX_FAILURES = 200
 
 Case = Tuple[str, Result]
 
@@ -26,12 +29,29 @@ def distinct(cases: Iterable[Case], longest: int = MAX_NAME) -> list[Case]:
     uses: Counter[str] = Counter()
     taken: dict[str, Result] = {}
     for given, result in cases:
-        name = base = "".join(c if c.isprintable() else "?" for c in bounded(given, longest))
+        name = base = _printable(bounded(given, longest))
         while name in taken:
             uses[base] += 1
             name = f"{base} #{uses[base] + 1}"
         taken[name] = result
     return list(taken.items())
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
+def as_one(judgement: Judgement) -> Result:
+    """With no rows for its cases. Each of their failures is one of its own, for waivers to match."""
+    result = judgement.result
+    texts = list(dict.fromkeys(f.text for _, case in judgement.cases for f in case.failures))
+    if not texts:
+        return result
+    if texts[_MAX_FAILURES:]:
+        texts[_MAX_FAILURES:] = [f"{len(texts) - _MAX_FAILURES} more failures"]
+    if result.verdict is Verdict.FAIL:
+        return replace(result, failures=tuple(map(Failure, texts)))
+    return result.failing(tuple(map(Failure, texts)), bounded(f"{texts[0]}; then {result.reason}"))
 
 
 def summarize(cases: Sequence[Case], problem: str | None = None) -> Result:

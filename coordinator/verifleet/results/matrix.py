@@ -76,6 +76,10 @@ class Row:
     def measured_on(self) -> list[str]:
         return [host for host, cell in self.cells.items() if cell.verdict.measured]
 
+    @property
+    def is_detail(self) -> bool:
+        return all(cell.shown.is_detail for cell in self.cells.values())
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -89,7 +93,7 @@ class Matrix:
 
     @property
     def unmeasured(self) -> list[str]:
-        return [row.verifier for row in self.rows if not row.measured_on]
+        return [row.verifier for row in self.rows if not (row.measured_on or row.is_detail)]
 
     @property
     def broken_promises(self) -> list[tuple[str, str]]:
@@ -130,7 +134,9 @@ class Matrix:
         return (
             not self.rows
             or any(cell.verdict is Verdict.UNREACHABLE or cell.doubt for cell in self.cells)
-            or not all(any(cell.is_sound for cell in row.cells.values()) for row in self.rows)
+            or not all(
+                row.is_detail or any(cell.is_sound for cell in row.cells.values()) for row in self.rows
+            )
             or bool(self.broken_promises)
         )
 

@@ -99,6 +99,7 @@ class Attempt:
     parent: int | None = None  # for a case, the attempt that reported it
     imported: bool = False
     artifacts: Mapping[str, str] = field(default_factory=dict)  # by name, the digests that its host checked
+    is_detail: bool = False  # a line of an LTP test, which may come and go: the test is the unit
 
     @property
     def verdict(self) -> Verdict:

@@ -20,7 +20,7 @@ from verifleet_agent import boot
 from verifleet_agent.contract.messages import MARK, Batch, Hello, Outcome, ProbeRequest, Want
 from verifleet_agent.contract.verdicts import Cause, Obstacle
 
-MAX_MESSAGE_BYTES = 8 << 20
+MAX_MESSAGE_BYTES = 256 << 20  # the results of both streams and of a report, at their limits
 PYTHONS = ("python3", *(f"python3.{n}" for n in range(15, 7, -1)), "/usr/libexec/platform-python", "python")
 
 _POLL_SECONDS = 0.25

@@ -1,7 +1,7 @@
 """Results that were measured elsewhere: a packed verifier's, a bare `json` record, or a suite's report."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,7 +27,8 @@ from verifleet_agent.contract.messages import Outcome, Program
 from verifleet_agent.contract.verdicts import Verdict
 from verifleet_agent.standalone import FORMAT, seal
 
-MAX_BYTES = 16 << 20
+MAX_BYTES = 512 << 20
+_STORED_BYTES = 16 << 20
 
 _ASK_AGAIN = "Import what the verifier printed, whole and unchanged."
 
@@ -57,7 +58,7 @@ class Foreign:
 
 
 def read(
-    data: bytes,
+    pieces: Iterator[bytes],
     where: str,
     *,
     verifier: str | None,
@@ -65,13 +66,18 @@ def read(
     known: Callable[[str], Verifier | None],
 ) -> Foreign:
     """`known` gives today's verifier of a name, if there is one."""
-    if found := reports.recognise(data, where):
+    outcome = reports.load(pieces, where)
+    data = outcome.stdout
+    if found := reports.recognise(outcome):
         protocol, judgement = found
-        if not judgement.has_failures:  # a FAIL wins, whether the report or a record beside it has it
+        # A FAIL wins, whether a log or a record beside it has it.
+        if not judgement.has_failures and protocol not in ("junit", "kirk"):
             with suppress(json_record.BadRecord):
                 own = json_record.result_of(json_record.find_record(decode(data, "replace")))
-                if own.failures and protocol != "junit":
+                if own.failures:
                     protocol, judgement = "json", Judgement(own)
+    elif outcome.stdout_dropped:
+        raise UsageError(f"{where} is a long log with no suite's results in it", "Is it the right file?")
     else:
         try:
             record = json_record.find_record(decode(data, "replace"))
@@ -84,7 +90,8 @@ def read(
         raise UsageError(f"{where} does not say what was run, or where", "Give --verifier and --host.")
     today = known(verifier)
     stand_in = _stand_in(verifier, today.claim if today else "", protocol, "")
-    return Foreign(stand_in, inputs.checked_name(host, "host"), {}, Answer(0, judgement, Output(data)))
+    answer = Answer(0, judgement, Output(data[:_STORED_BYTES]))
+    return Foreign(stand_in, inputs.checked_name(host, "host"), {}, answer)
 
 
 def store_result(store: Store, foreign: Foreign, subject: str | None) -> int:

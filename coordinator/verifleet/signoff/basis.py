@@ -12,6 +12,7 @@ from verifleet.policy.names import matches_case
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
 from verifleet_agent.contract.messages import Artifact
+from verifleet_agent.contract.verdicts import Verdict
 
 # Coordinators that share a database may differ by this much. Evidence from further ahead has no known age.
 _CLOCK_SKEW_SECONDS = 300
@@ -70,12 +71,20 @@ class Basis:
             case.verifier
             for case in self.cases_of(wanted.name)
             if case.digest == wanted.digest
+            and (wanted.cases is not None or not self._is_told_by_its_test(case))
             and (self.policy.allow_imported or not case.imported)
             and any(group.match(case) is not Match.NO for group in groups)
         )
         if wanted.cases is None:
             return [wanted.name, *reported]
         return list(filter(wanted.includes, reported)) or [f"{wanted.name}/{wanted.cases}"]
+
+    def _is_told_by_its_test(self, case: Attempt) -> bool:
+        """A failed line is weighed with its test. The first release's FAIL does not tell of a broken one."""
+        if not case.is_detail or case.verdict is not Verdict.ERROR:
+            return case.is_detail
+        tests = (test for test in self.of_row(case.suite or "") if test.id == case.parent)
+        return any(test.result.apart_from_failures is Verdict.ERROR for test in tests)
 
     @cached_property
     def _by_row(self) -> dict[str, list[Attempt]]:

@@ -49,6 +49,7 @@ _OF_ATTEMPT = (
     "tags",
     "unanswered",
     "parent",
+    "is_detail",
     "artifacts",
 )
 
@@ -106,6 +107,7 @@ class _Attempt(Struct):
     unanswered: bool = False
     parent: int | None = None
     artifacts: dict[str, str] = {}
+    is_detail: bool = False
 
 
 class _Artifact(Struct):

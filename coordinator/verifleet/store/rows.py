@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
+from verifleet.protocols import LINE_BY_LINE
 from verifleet.results.observation import Observation
 from verifleet.results.records import Attempt, Output, Probe, Run, RunKind, WriteOff
 from verifleet.results.result import Failure, Reading, Result
@@ -55,12 +56,19 @@ def observe(connection: sa.Connection, *choices: sa.ColumnElement[bool]) -> list
     run_of = {row.id: as_run(row) for row in fetch(connection, runs, (row.run_id for row in found))}
     probe_of = {row.id: as_probe(row) for row in fetch(connection, probes, (row.probe_id for row in found))}
     planned_tags = _planned_tags(connection, {(row.run_id, row.host) for row in found if not row.probe_id})
+    by_line = _told_line_by_line(connection) if any(row.suite for row in found) else set()
     observations = []
     for row in sorted(found, key=lambda row: row.id):
         run, probe = run_of[row.run_id], probe_of.get(row.probe_id)
         tags = probe.tags if probe else planned_tags.get((run.id, row.host), ())
-        observations.append(Observation(_as_attempt(row, run, probe, tags), run))
+        attempt = _as_attempt(row, run, probe, tags, is_detail=(row.suite, row.digest) in by_line)
+        observations.append(Observation(attempt, run))
     return observations
+
+
+def _told_line_by_line(connection: sa.Connection) -> set[tuple[str, str]]:
+    query = sa.select(verifiers.c.name, verifiers.c.digest).where(verifiers.c.protocol == LINE_BY_LINE)
+    return {(name, digest) for name, digest in connection.execute(query)}
 
 
 def fetch(connection: sa.Connection, table: sa.Table, ids: Iterable[int | None]) -> list[sa.Row[Any]]:
@@ -92,7 +100,9 @@ def _planned_tags(
     }
 
 
-def _as_attempt(row: sa.Row[Any], run: Run, probe: Probe | None, tags: tuple[str, ...]) -> Attempt:
+def _as_attempt(
+    row: sa.Row[Any], run: Run, probe: Probe | None, tags: tuple[str, ...], *, is_detail: bool
+) -> Attempt:
     result = Result(
         Verdict(row.verdict),
         row.reason,
@@ -124,6 +134,7 @@ def _as_attempt(row: sa.Row[Any], run: Run, probe: Probe | None, tags: tuple[str
         row.parent,
         row.imported,
         row.artifacts or _NONE_CHECKED,
+        is_detail,
     )
 
 

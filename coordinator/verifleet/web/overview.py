@@ -132,7 +132,8 @@ class Overview:
     def measured_by(self, hosts: int) -> list[Row]:
         """The rows that just so many hosts measured, once all have answered."""
         unfinished = {verifier for verifier, _ in self.waiting}
-        return [r for r in self._matrix.rows if len(r.measured_on) == hosts and r.verifier not in unfinished]
+        rows = (row for row in self._matrix.rows if not row.is_detail)
+        return [r for r in rows if len(r.measured_on) == hosts and r.verifier not in unfinished]
 
 
 def _key(item: Cell | Change) -> CellKey:

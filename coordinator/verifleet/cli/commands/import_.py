@@ -27,9 +27,9 @@ from verifleet.runs import importing
 @location_options
 def command(file: str, verifier: str | None, host: str | None, subject: str | None, as_json: bool) -> Status:
     config = context.load_config()
-    data = inputs.read_bytes(Path("/dev/stdin" if file == "-" else file), importing.MAX_BYTES)
+    pieces = inputs.read_pieces(Path("/dev/stdin" if file == "-" else file), importing.MAX_BYTES)
     where = "Standard input" if file == "-" else file
-    foreign = importing.read(data, where, verifier=verifier, host=host, known=partial(lookup.find, config))
+    foreign = importing.read(pieces, where, verifier=verifier, host=host, known=partial(lookup.find, config))
     with context.open_store(config) as store:
         run = importing.store_result(store, foreign, subject)
         return context.report_matrix(store.results.matrix(run), as_json=as_json)
