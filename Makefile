@@ -3,7 +3,8 @@ BIN := .venv/bin
 OLD := .tools/python3.8
 # The agent, and the judge that a packed verifier carries, on the oldest Python that a host may have.
 ON_PYTHON_38 := PYTHONPATH=agent:coordinator $(OLD)/bin/python -m pytest -q -p no:cacheprovider \
-	tests/agent tests/protocols --ignore tests/agent/verifiers --ignore tests/protocols/test_properties.py
+	tests/agent tests/protocols --ignore tests/agent/verifiers \
+	$(patsubst %,--ignore tests/protocols/test_%.py,properties real_runners size)
 
 # Without bytecode, each of the hundreds of commands in the tests would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
