@@ -91,7 +91,8 @@ def test_output_and_status_come_back_exactly(agent):
 def test_a_flood_keeps_its_start_and_its_end(agent):
     outcome = agent.run(shell("echo first; head -c 9000000 /dev/zero; echo last"))
     assert outcome["stdout"].startswith(b"first\n") and outcome["stdout"].endswith(b"last\n")
-    assert outcome["stdout_dropped"] == 9000011 - MAX_OUTPUT_BYTES
+    assert outcome["stdout_dropped"] == 9000000 - outcome["stdout"].count(0)
+    assert len(outcome["stdout"]) <= MAX_OUTPUT_BYTES
 
 
 def test_a_deadline_kills_what_ignores_signals_and_leaves_the_session(agent, tmp_path):

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.support.outcomes import judge, verdicts
-from verifleet.protocols import suites
-from verifleet_agent.contract.messages import Ending
+from verifleet_agent.contract.messages import MAX_CASES, Ending
 
 MIXED = """\
 TAP version 13
@@ -156,5 +155,5 @@ def test_a_suite_that_was_cut_off_is_an_error_and_keeps_its_cases(how):
 
 
 def test_too_many_cases_are_an_error():
-    found = judge("ktap", "ok\n" * (suites.MAX_CASES + 1))
-    assert (found.result.verdict, len(found.cases)) == ("ERROR", suites.MAX_CASES)
+    found = judge("ktap", "ok\n" * (MAX_CASES + 1))
+    assert (found.result.verdict, len(found.cases)) == ("ERROR", MAX_CASES)
