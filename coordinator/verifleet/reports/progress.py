@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -40,10 +41,37 @@ class _Bar(Progress):
 
 
 @contextmanager
+def plain_progress(total: int, seconds: float = 60) -> Iterator[Progress]:
+    """A line every so often, even if nothing has changed: a CI may end a job that is silent."""
+    started, over = time.monotonic(), threading.Event()
+    latest = total, 0, ""
+
+    def update(total: int, done: int, text: str) -> None:
+        nonlocal latest
+        latest = total, done, text
+
+    def tell() -> None:
+        while not over.wait(seconds):
+            total, done, text = latest
+            minutes, rest = divmod(round(time.monotonic() - started), 60)
+            line = f"verifleet: {done} of {words.count(total, 'cell')} after {minutes}:{rest:02}"
+            print(f"{line}: {text}" if text else line, file=sys.stderr, flush=True)
+
+    teller = threading.Thread(target=tell, daemon=True)
+    teller.start()
+    try:
+        yield _Bar(total, update)
+    finally:
+        over.set()
+        teller.join()
+
+
+@contextmanager
 def live_progress(total: int) -> Iterator[Progress]:
-    """Shows nothing unless standard error is a terminal."""
+    """A bar on a terminal, and plain lines elsewhere."""
     if not sys.stderr.isatty():
-        yield Progress()
+        with plain_progress(total) as lines:
+            yield lines
         return
     from rich import progress
     from rich.console import Console
