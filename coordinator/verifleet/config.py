@@ -36,6 +36,7 @@ class Config:
     setups: Mapping[str, object] = field(default_factory=dict)
     definitions: Definitions = field(default_factory=definitions.shipped)
     suites: Mapping[str, object] = field(default_factory=dict)
+    verifier_paths: tuple[Path, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -78,6 +79,7 @@ HOST_KEYS = (*(key.name for key in fields(_HostTable)), *grid.KEYS)
 class _TopKeys:
     broker: str | None = field(default=None, repr=False)
     ansible_inventory: str | None = None
+    verifier_paths: str | list[str] = field(default_factory=list)
 
 
 def load(path: Path | None) -> Config:
@@ -96,7 +98,9 @@ def load(path: Path | None) -> Config:
     hosts = Hosts(partial(_all_hosts, config, top, tables["hosts"]), defined)
     if not top.ansible_inventory:
         len(hosts)  # so that every command finds a mistake in them
-    return replace(config, hosts=hosts)
+    folders = [top.verifier_paths] if isinstance(top.verifier_paths, str) else top.verifier_paths
+    paths = tuple(config.folder / os.path.expanduser(folder) for folder in folders)
+    return replace(config, hosts=hosts, verifier_paths=paths)
 
 
 def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[str, Host]:

@@ -46,7 +46,11 @@ def start(
     if program.uses_kit:
         from verifleet_agent.kit import entry  # imported once here, not in every fork
 
-        body = partial(entry.run, job, env, scratch, facts)
+        def body() -> int:
+            if program.script:
+                sys.path.insert(0, folder)  # as Python does for a script, so that it finds its helpers
+            return entry.run(job, env, scratch, facts)
+
     else:
         argv = [sys.executable] if program.agents_python else [fill(word) for word in program.command]
         if program.command:

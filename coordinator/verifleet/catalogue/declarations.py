@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from verifleet import inputs
@@ -70,6 +71,13 @@ def _parse(code: bytes, where: str) -> ast.Module:
             return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise UsageError(f"{where} is not valid Python: {error}", "Correct it.") from None
+
+
+def modules_imported(code: bytes) -> list[str]:
+    """The first part of each name. Code that cannot be parsed imports nothing."""
+    with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        return [name.partition(".")[0] for _, name in _imports(ast.parse(code))]
+    return []
 
 
 def _imports(tree: ast.Module) -> list[tuple[str, str]]:

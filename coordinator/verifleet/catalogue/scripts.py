@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -31,8 +32,13 @@ class _Configured(Settings):
 
 
 def from_file(
-    path: Path, supplies: Supplies, name: str | None = None, overrides: dict[str, object] | None = None
+    path: Path,
+    supplies: Supplies,
+    name: str | None = None,
+    overrides: dict[str, object] | None = None,
+    helpers: Mapping[str, bytes] | None = None,
 ) -> Verifier:
+    """`helpers` are files to put beside a script, by their names there."""
     name = inputs.checked_name(name or path.stem, "verifier")
     file_name = inputs.checked_name(path.name, "script")
     where = f"{path}: [tool.verifleet]"
@@ -44,9 +50,9 @@ def from_file(
     settings = {**_metadata(code, path), **(overrides or {})}
     is_python = not interpreter or "python" in " ".join(interpreter) or path.suffix.lower() == _PYTHON
     if is_python and (on_kit := declarations.read(code, str(path))):
-        return _kit_verifier(name, on_kit, settings, where, supplies, (file_name, code))
+        return _kit_verifier(name, on_kit, settings, where, supplies, (file_name, code), helpers)
     declared = inputs.typed(settings, Settings, where)
-    return build(name, declared, where, supplies, interpreter, script=(file_name, code))
+    return build(name, declared, where, supplies, interpreter, script=(file_name, code), helpers=helpers)
 
 
 def from_config(name: str, table: object, supplies: Supplies, where: str) -> Verifier:
@@ -74,6 +80,11 @@ def from_config(name: str, table: object, supplies: Supplies, where: str) -> Ver
         return verifier
     overrides = {key: value for key, value in inputs.as_table(table, where).items() if key != "path"}
     return from_file(path, supplies, name, overrides)
+
+
+def read_helper(path: Path) -> bytes:
+    content = inputs.read_bytes(path, MAX_SCRIPT_BYTES)
+    return _as_unix_text(content) if path.suffix.lower() in (_PYTHON, _SHELL, ".bash") else content
 
 
 def in_folder(folder: Path) -> list[Path]:
@@ -132,6 +143,7 @@ def _kit_verifier(
     where: str,
     supplies: Supplies,
     script: tuple[str, bytes],
+    helpers: Mapping[str, bytes] | None,
 ) -> Verifier:
     """Settings given beside the code win over those of its decorator."""
     defaults = {"claim": declared.claim, "needs": declared.needs, "timeout": declared.timeout}
@@ -139,7 +151,7 @@ def _kit_verifier(
     given = inputs.typed({**defaults, **settings}, Settings, where)
     if given.protocol != "json":
         raise UsageError(f"{where}: a verifier built on the kit speaks json", "Remove protocol.")
-    plain = build(name, given, where, supplies, [], script=script)
+    plain = build(name, given, where, supplies, [], script=script, helpers=helpers)
     scratch = own.scratch or plain.program.scratch
     program = replace(plain.program, scratch=scratch, control=own.control, source=own.source)
     on_kit = Verifier.make(name, given.claim, "json", program, agent_source.kit_digest().encode())

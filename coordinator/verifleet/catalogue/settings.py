@@ -1,5 +1,6 @@
 """What a user may set for a verifier of any kind, and the verifier that results."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from verifleet import inputs, protocols
@@ -31,6 +32,7 @@ def build(
     command: list[str],
     folder: Source | None = None,
     script: tuple[str, bytes] | None = None,
+    helpers: Mapping[str, bytes] | None = None,
 ) -> Verifier:
     """`script` is a file's name and its code."""
     if given.protocol not in protocols.NAMES:
@@ -53,7 +55,7 @@ def build(
         command=command,
         script=script[0] if script else None,
         agents_python=not command,
-        files=dict([script] if script else []),
+        files={**(helpers or {}), **dict([script] if script else [])},
         folder=folder.blob if folder else None,
         setup=setup,
         collect=[*collect, given.report] if given.report else collect,

@@ -8,37 +8,36 @@ from typing import TYPE_CHECKING
 
 import click
 
-from verifleet import config, inputs
+from verifleet.api.project import Project
 from verifleet.cli.streams import say
 from verifleet.config import Config
 from verifleet.results.matrix import Matrix
+from verifleet.results.progress import Progress
 from verifleet.results.status import Status
 
 if TYPE_CHECKING:
     from verifleet.store import Store
 
-_PATIENCE = "VERIFLEET_DB_PATIENCE"
+
+def project() -> Project:
+    given = click.get_current_context().meta
+    return Project(given.get("verifleet.config"), given.get("verifleet.db"), say, _display)
 
 
 def config_path() -> Path | None:
-    path = _setting("config")
-    return Path(path) if path else None
+    return project().config_path
 
 
 def load_config() -> Config:
-    return config.load(config_path())
+    return project().config
 
 
 def database_url(loaded: Config | None = None) -> str:
-    return _setting("db") or (loaded or load_config()).database_url
+    return project().database_url(loaded)
 
 
 def open_store(loaded: Config | None = None) -> AbstractContextManager["Store"]:
-    from verifleet import store
-    from verifleet.store.patience import DEFAULT_SECONDS, Patience
-
-    seconds = inputs.parse_seconds(os.environ.get(_PATIENCE) or DEFAULT_SECONDS, _PATIENCE)
-    return store.open_store(database_url(loaded), Patience(seconds, say))
+    return project().open_store(loaded)
 
 
 def print_json(document: object) -> None:
@@ -59,6 +58,7 @@ def report_matrix(matrix: Matrix, *, as_json: bool) -> Status:
     return matrix.status
 
 
-def _setting(name: str) -> str | None:
-    given: str | None = click.get_current_context().meta.get(f"verifleet.{name}")
-    return given or os.environ.get(f"VERIFLEET_{name.upper()}")
+def _display(total: int) -> AbstractContextManager[Progress]:
+    from verifleet.reports.progress import live_progress
+
+    return live_progress(total)

@@ -1,6 +1,7 @@
 """Whoever watches a run. Each host's thread calls it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -13,3 +14,10 @@ class Progress:
 
     def sending(self, host: str, sent: int, size: int) -> None:
         """The bytes of one blob."""
+
+
+Display = Callable[[int], AbstractContextManager[Progress]]  # is given the number of attempts
+
+
+def unwatched(total: int) -> AbstractContextManager[Progress]:
+    return nullcontext(Progress())

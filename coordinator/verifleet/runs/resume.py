@@ -33,7 +33,7 @@ def prepare(store: Store, config: Config, run: int | None, *, retry: bool) -> Re
     """What is left of a run, by default the latest. With `retry`, the cells that broke are planned again."""
     matrix = store.results.matrix(run)
     run = matrix.run.id
-    built_ins = {verifier.name: verifier for verifier in lookup.select(Config())}
+    built_ins = lookup.built_ins()
     broken = _broken(matrix) if retry else {}
     owing = {*broken, *(share.host for share in store.delivery.shares(run))}
     hosts = {name: host for name in owing if (host := find_host(config.hosts, name))}

@@ -1,13 +1,11 @@
 """Brings a policy file, the catalogue and the store together for a decision."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from verifleet import protocols
 from verifleet.catalogue import lookup
 from verifleet.catalogue.supplies import Supplies
 from verifleet.catalogue.verifier import Verifier
@@ -66,24 +64,16 @@ def _look_up(
 ) -> tuple[list[Verifier], str | None, Path | None]:
     """The verifiers, the glob for their cases, and the script or folder if the pattern is one."""
     config = supplies.config
-    if pattern in config.verifiers:
-        return lookup.select(config, [pattern], supplies), None, None
-    for path in (folder / pattern, Path(pattern)):
-        if os.path.lexists(path):
-            return lookup.select(config, [os.path.join(os.curdir, path)], supplies), None, path
-    for slash in re.finditer("(?<=.)/(?=.)", pattern):
-        suite, cases = pattern[: slash.start()], pattern[slash.end() :]
-        if suite in config.verifiers or not (os.path.isdir(folder / suite) or os.path.isdir(suite)):
-            found, _, script = _look_up(suite, folder, supplies)
-            if suites := [verifier for verifier in found if verifier.protocol in protocols.SUITES]:
-                return suites, cases, script
-            raise UsageError(
-                f"{pattern!r} names cases, but {suite} is not a suite", f"Require {suite} whole."
-            )
-    return lookup.select(config, [pattern], supplies), None, None
+    named, cases = lookup.split(pattern, config, folder)
+    places = () if named in config.verifiers else (folder / named, Path(named))
+    path = next(filter(os.path.lexists, places), None)
+    found = lookup.select(config, [os.path.join(os.curdir, path) if path else named], supplies)
+    return found if cases is None else lookup.suites_among(found, named, cases), cases, path
 
 
 def _argument(path: Path | None, verifier: Verifier) -> str | None:
     if path and path.is_dir():
-        return str(path / (verifier.program.script or verifier.program.command[0]))
+        file = verifier.program.script or verifier.program.command[0]
+        # A pack's verifier in a group lies deeper, and goes by its name.
+        return str(path / file) if Path(file).stem == verifier.name else None
     return str(path) if path else None

@@ -1,7 +1,6 @@
 """Getting the evidence that open requirements lack."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping, Sequence
 
 from verifleet.blobs.artifacts import Given
 from verifleet.catalogue.verifier import Verifier
@@ -10,7 +9,7 @@ from verifleet.errors import UsageError
 from verifleet.hosts.host import Host, find_host
 from verifleet.hosts.selection import Target
 from verifleet.results.evidence import Match
-from verifleet.results.progress import Progress
+from verifleet.results.progress import Display, unwatched
 from verifleet.results.records import RunKind
 from verifleet.runs import dispatch, probing, resume
 from verifleet.runs.dispatch import Cells
@@ -20,14 +19,13 @@ from verifleet.store import Store
 from verifleet_agent.contract.conditions import facts_in
 
 # Given the number of attempts to come, shows their progress.
-Display = Callable[[int], AbstractContextManager[Progress | None]]
 
 
 def supply(
     store: Store,
     config: Config,
     gate: Gate,
-    display: Display = lambda _: nullcontext(),
+    display: Display = unwatched,
     artifacts: Sequence[Given] = (),
 ) -> bool:
     """Collects unanswered attempts, then runs what is still missing. False if no host could supply that."""

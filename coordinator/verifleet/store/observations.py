@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.results.observation import CellKey, Observation
-from verifleet.results.records import Probe, Run, RunKind
+from verifleet.results.records import Attempt, Probe, Run, RunKind
 from verifleet.store import rows
 from verifleet.store.database import Database
 from verifleet.store.tables import attempts, outputs, probes, runs, visits
@@ -72,6 +72,10 @@ class History:
 
     def of_run(self, run: int) -> list[Observation]:
         return self._observe(attempts.c.run_id == run)
+
+    def cases_of(self, suites: Iterable[Attempt]) -> list[Observation]:
+        a = attempts.c
+        return self._observe(*((a.run_id == suite.run) & (a.parent == suite.id) for suite in suites))
 
     def of_subject(self, subject: str, verifiers: Collection[str] | None = None) -> list[Observation]:
         """With `verifiers`, only the attempts of those and of their cases, and every FAIL."""

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target, is_wanted, no_match
 from verifleet.results.observation import Observation
-from verifleet.runs import probing
+from verifleet.results.records import Attempt
+from verifleet.runs import cases, probing
 from verifleet.store import Store
 from verifleet.where.ranking import VANTAGE, Knowledge, Question, Ranking, rank
 from verifleet_agent.contract.conditions import Condition
@@ -88,9 +90,54 @@ def rankings(
     store: Store, verifiers: Sequence[Verifier], known: Sequence[Knowledge], more: Sequence[Condition] = ()
 ) -> list[Ranking]:
     """One for each verifier. `more` are conditions that a host must meet besides its needs."""
+    return _rank(verifiers, known, _newest(store, verifiers, known), more)
+
+
+def rankings_of_cases(
+    store: Store,
+    suite: Verifier,
+    glob: str,
+    known: Sequence[Knowledge],
+    more: Sequence[Condition] = (),
+    *,
+    apart: bool = False,
+) -> list[Ranking]:
+    """One for all the cases that match, or with `apart`, one for each."""
+    runs = _newest(store, [suite], known)
+    reported: dict[int | None, dict[str, Attempt]] = defaultdict(dict)
+    for case in store.history.cases_of(seen.attempt for seen in runs):
+        reported[case.attempt.parent][case.attempt.verifier] = case.attempt
+    names = cases.chosen(suite.name, glob, dict.fromkeys(name for each in reported.values() for name in each))
+
+    def weakest(attempt: Attempt, wanted: Sequence[str]) -> Attempt:
+        if cases.casts_doubt(attempt):
+            return attempt
+        own = (reported[attempt.id].get(name) or cases.unreported(attempt, name) for name in wanted)
+        return min(own, key=lambda case: (case.verdict.measured, case.verdict is Verdict.PASS))
+
+    questions = {name: [name] for name in names} if apart else {f"{suite.name}/{glob}": names}
+    return [
+        rank(
+            replace(Question.about(suite, more), name=name),
+            known,
+            [replace(seen, attempt=weakest(seen.attempt, wanted)) for seen in runs],
+        )
+        for name, wanted in questions.items()
+    ]
+
+
+def ranking(
+    store: Store, verifier: Verifier, glob: str | None, known: Sequence[Knowledge], more: Sequence[Condition]
+) -> Ranking:
+    """Of a verifier, or of those of its cases that match `glob`."""
+    if glob is None:
+        return rankings(store, [verifier], known, more)[0]
+    return rankings_of_cases(store, verifier, glob, known, more)[0]
+
+
+def _newest(store: Store, verifiers: Sequence[Verifier], known: Sequence[Knowledge]) -> list[Observation]:
     answers = (verdict for verdict in Verdict if verdict is not Verdict.UNREACHABLE)
-    hosts = (each.host.name for each in known)
-    return _rank(verifiers, known, store.history.newest_of_version(verifiers, hosts, answers), more)
+    return store.history.newest_of_version(verifiers, (each.host.name for each in known), answers)
 
 
 def rankings_of_run(store: Store, run: int) -> list[Ranking]:

@@ -4,18 +4,14 @@ With no argument, the latest run is set against each cell's last measured result
 mended or waived. It exits 1 if a cell regressed or was lost.
 """
 
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
-from verifleet.catalogue import lookup
-from verifleet.changes import comparing, waiving
+from verifleet.api import comparing
 from verifleet.cli import context
 from verifleet.cli.options import json_option, location_options
 from verifleet.errors import UsageError
-from verifleet.nightly import settings
-from verifleet.policy.file import read_waivers
 from verifleet.reports.changes import diff_document, diff_markdown, print_diff
 from verifleet.reports.page import Page
 from verifleet.results.status import Status
@@ -40,22 +36,9 @@ def command(
     markdown: bool,
     as_json: bool,
 ) -> Status:
-    if len(runs) not in (0, 2) or (runs and subjects):
-        raise UsageError("A diff has two sides", "Give two runs, or --subjects OLD NEW, or nothing.")
     if markdown and as_json:
         raise UsageError("--markdown and --json are two formats", "Give one of them.")
-    config = context.load_config()
-    with context.open_store(config) as store:
-        if subjects:
-            diff = comparing.between_subjects(store, *subjects)
-        elif runs:
-            diff = comparing.between_runs(store, *runs)
-        else:
-            diff = comparing.of_latest(store, [v.name for v in lookup.select(config)], config.hosts)
-        hosts = {*config.hosts, *(change.host for change in diff.changes)}
-        subject = diff.after if isinstance(diff.after, str) else diff.after.subject
-        known = read_waivers(waivers, hosts, subject) if waivers else settings.waivers(config, hosts, subject)
-        diff = waiving.waive(store, diff, known, datetime.now(UTC))
+    diff = comparing.diff(context.project(), runs, subjects, waivers)
     if markdown:
         click.echo(diff_markdown(diff), nl=False)
     elif as_json:

@@ -3,21 +3,18 @@
 It writes to no cgroup, and `where --cached` remembers what it finds. It exits 3 if a host gave no facts.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from verifleet.api import finding
 from verifleet.cli import context
 from verifleet.cli.options import json_option, location_options, on_option
 from verifleet.errors import UsageError
-from verifleet.hosts import selection
 from verifleet.reports.details import print_facts, print_result
-from verifleet.reports.documents import result_document
 from verifleet.reports.page import Page, verdict_span
 from verifleet.results.status import Status
 from verifleet.runs import probing
-from verifleet.where import survey
 
 
 @click.command()
@@ -31,23 +28,12 @@ from verifleet.where import survey
 def command(on: tuple[str, ...], root: Path | None, every: bool, as_json: bool) -> Status:
     if root and on:
         raise UsageError("--root reads a folder, and --on chooses hosts", "Give only one of them.")
-    if root:
-        answers = [probing.probe_tree(root)]
-    else:
-        config = context.load_config()
-        defined = (*config.definitions.commands, *config.definitions.profiles)
-        targets = [replace(target, asked=defined) for target in selection.select(config.hosts, on)]
-        with context.open_store(config) as store:
-            answers = survey.remembered(store, targets)
+    answers = finding.Answers([probing.probe_tree(root)]) if root else finding.probe(context.project(), on)
     if as_json:
-        hosts = [
-            {**vars(answer), "problem": answer.problem and result_document(answer.problem)}
-            for answer in answers
-        ]
-        context.print_json({"hosts": hosts})
+        context.print_json(answers.document())
     else:
         page = Page()
-        for answer in answers:
+        for answer in answers.hosts:
             if answer.problem:
                 page.heading(f"{answer.host}: ", verdict_span(answer.problem.verdict))
                 print_result(page, answer.problem)
@@ -56,4 +42,4 @@ def command(on: tuple[str, ...], root: Path | None, every: bool, as_json: bool) 
             print_facts(page, answer.facts, every=every)
             for warning in answer.warnings:
                 page.line(warning, indent=2, hang=2)
-    return Status.NOT_PROVEN if any(answer.problem for answer in answers) else Status.GOOD
+    return answers.status

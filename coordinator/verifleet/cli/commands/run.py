@@ -1,12 +1,11 @@
 """Run verifiers on hosts and show the matrix.
 
-VERIFIER is a name, a glob, a script file or a folder of scripts. By default, all are run on all hosts.
+VERIFIER is a name, a glob, SUITE/CASE, a script or a folder of scripts. By default, all run on all hosts.
 """
 
 import click
 
-from verifleet.blobs.artifacts import read as read_artifacts
-from verifleet.catalogue import lookup
+from verifleet.api import running
 from verifleet.cli import context
 from verifleet.cli.options import (
     artifact_option,
@@ -16,10 +15,7 @@ from verifleet.cli.options import (
     on_option,
     subject_option,
 )
-from verifleet.hosts import selection
-from verifleet.reports.progress import live_progress
 from verifleet.results.status import Status
-from verifleet.runs import dispatch
 
 
 @click.command()
@@ -40,17 +36,17 @@ def command(
     keep_failed: bool,
     as_json: bool,
 ) -> Status:
-    config = context.load_config()
-    verifiers = lookup.select(config, patterns)
-    targets = selection.in_the_lab(selection.select(config.hosts, on), kernel, keep_failed=keep_failed)
-    with context.open_store(config) as store:
-        artifacts = read_artifacts(paths, store.blobs)
-        try:
-            with live_progress(len(verifiers) * len(targets)) as progress:
-                run = dispatch.run(
-                    store, verifiers, targets, subject=subject, artifacts=artifacts, progress=progress
-                )
-        except dispatch.RunInterrupted as interrupted:
-            context.report_matrix(store.results.matrix(interrupted.run), as_json=as_json)
-            raise
-        return context.report_matrix(store.results.matrix(run), as_json=as_json)
+    try:
+        matrix = running.run(
+            context.project(),
+            patterns,
+            on,
+            subject=subject,
+            paths=paths,
+            kernel=kernel,
+            keep_failed=keep_failed,
+        )
+    except running.Interrupted as interrupted:
+        context.report_matrix(interrupted.matrix, as_json=as_json)
+        raise
+    return context.report_matrix(matrix, as_json=as_json)

@@ -10,17 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from verifleet.blobs.artifacts import read as read_artifacts
+from verifleet.api import deciding
 from verifleet.cli import context
 from verifleet.cli.options import artifact_option, checked_subject, json_option, location_options
-from verifleet.cli.streams import say
 from verifleet.errors import UsageError
-from verifleet.reports.files import check_distinct, write_report
-from verifleet.reports.signoff import wording
+from verifleet.reports.files import write_report
 from verifleet.results.status import Status
 from verifleet.signoff import bundle, signing
-from verifleet.signoff.gathering import open_gate
-from verifleet.store import Store
 
 if TYPE_CHECKING:
     from verifleet.signoff.keys import PrivateKey
@@ -67,26 +63,16 @@ def command(
     if key:
         signing.check_readable(key)
     private_key = _private_key(key) if key and attestation else None
-    config = context.load_config()
-    with context.open_store(config) as store:
-        artifacts = read_artifacts(paths, store.blobs if run_missing else None)
-        check_distinct(
-            [bundle_file, attestation, html_file],
-            [policy, key, config.path, store.database.name, *(each.source.path for each in artifacts)],
-        )
-        gate = open_gate(policy, subject, config, store)
-        if not store.subjects.bind(subject, [each.artifact for each in artifacts]) and attestation:
-            raise UsageError(
-                f"An attestation is about files, and {subject!r} is only a label", "Add --artifact PATH."
-            )
-        if run_missing:
-            from verifleet.reports.progress import live_progress
-            from verifleet.signoff.supply import supply
-
-            if not supply(store, config, gate, live_progress, artifacts):
-                say("no configured host matches what is missing, so nothing was run")
-        decision = gate.decide(store)
-        program = _program(store)
+    decision, program = deciding.signoff(
+        context.project(),
+        policy,
+        subject,
+        paths,
+        run_missing=run_missing,
+        to_attest=bool(attestation),
+        outputs=[bundle_file, attestation, html_file],
+        key=key,
+    )
     if bundle_file:
         with private_key.for_ssh_keygen() if private_key else nullcontext(key) as ssh_key:
             write_report(bundle_file, bundle.write(decision, ssh_key))
@@ -121,14 +107,3 @@ def _private_key(path: Path) -> "PrivateKey":
         return str(click.prompt(f"Passphrase for {path}", hide_input=True, err=True))
 
     return keys.read(path, ask)
-
-
-def _program(store: Store) -> list[str]:
-    """How a printed command must start to reach the same hosts and database. A password is never printed."""
-    given = click.get_current_context().meta
-    program = [*wording.PROGRAM]
-    if config := given.get("verifleet.config"):
-        program += ["--config", config]
-    if url := given.get("verifleet.db"):
-        program += ["--db", url if store.database.is_sqlite else str(store.database.name)]
-    return program

@@ -1,0 +1,1 @@
+"""What the commands and `verifleet.Fleet` both call. Nothing here prints."""
