@@ -54,7 +54,7 @@ def test_the_other_questions_are_answered_as_the_commands_answer_them(project, f
     assert [cell.verdict for cell in fleet.where("good", run=True).cells] == ["PASS"]
     before = fleet.signoff(policy, subject="a")
     assert not before and before.requirements[0].command.endswith("run good --subject a")
-    assert fleet.signoff(policy, subject="a", run=True).decision == "GO"
+    assert fleet.signoff(policy, subject="a", run=True).decision == "ACCEPTED"
     project.configure(verifiers={"good": answering("FAIL", 1)})
     fleet.run("good", subject="b")
     diff = fleet.diff(subjects=("a", "b"))
