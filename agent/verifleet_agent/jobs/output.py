@@ -52,6 +52,7 @@ class Capture:
     def result(self) -> bytes:
         if not self._sieve:
             return bytes(self._end)
+        self._sift()
         before, after = self._sieve.around_first_gap()
         self.dropped = self._seen - sum(map(len, (self._start, before, after, self._end)))
         gap = b"[%d bytes dropped from here on]\n" % self.dropped if self.dropped else b""
