@@ -29,11 +29,13 @@ def _result(entry: dict[str, Any]) -> Result:
     """The worse of what kirk concluded and what it recorded: it goes by the exit code alone."""
     test = entry["test"]
     stated = _STATUSES.get(entry["status"], Verdict.ERROR)
-    if test.get("failed"):
+    status = int((test.get("retval") or [0])[0])
+    if status in (126, 127):  # the shell could not start it, which kirk counts as a failure
+        stated = Verdict.ERROR
+    elif test.get("failed"):
         stated = Verdict.FAIL
     elif stated is not Verdict.FAIL and (test.get("broken") or test.get("warnings")):
         stated = Verdict.ERROR
-    status = int((test.get("retval") or [0])[0])
     log = str(test.get("log", "")).encode(errors="replace")
     logged = ltp.read(Outcome(0, 0, Ending.EXITED, status, log))
     own = suites.as_one(logged)
