@@ -19,8 +19,8 @@ def test_every_decision_is_the_oracles():
     assert min(decisions[word] for word in ("ACCEPTED", "NOT_PROVEN", "REJECTED")) > decisions.total() / 20
 
 
-def _never_unanswered(*arguments, real=rows._as_attempt):
-    return replace(real(*arguments), unanswered=False)
+def _never_unanswered(*arguments, real=rows._as_attempt, **named):
+    return replace(real(*arguments, **named), unanswered=False)
 
 
 def _forgets_other_digests(attempt, terms, real=evidence._has_standing_failure):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from verifleet import background
 from verifleet.reports import words
 from verifleet.results.progress import Progress
 from verifleet_agent.contract.verdicts import Verdict
@@ -57,13 +58,11 @@ def plain_progress(total: int, seconds: float = 60) -> Iterator[Progress]:
             line = f"verifleet: {done} of {words.count(total, 'cell')} after {minutes}:{rest:02}"
             print(f"{line}: {text}" if text else line, file=sys.stderr, flush=True)
 
-    teller = threading.Thread(target=tell, daemon=True)
-    teller.start()
+    background.start(tell)
     try:
         yield _Bar(total, update)
     finally:
         over.set()
-        teller.join()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import mmap
 import socket
 import threading
 import time
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 _WIND_DOWN_SECONDS = 15.0
+_ROOM_FOR_A_THREAD = 16 << 20
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,8 +41,10 @@ def for_each(items: Sequence[T], work: Callable[[T, threading.Event], R]) -> lis
         while waiting and len(running) < len(items):
             finished = threading.Event()
             try:
+                # `start` waits for ever on a thread that gets its stack, and then no memory to begin with.
+                mmap.mmap(-1, _ROOM_FOR_A_THREAD, mmap.MAP_PRIVATE).close()
                 threading.Thread(target=take_turns, args=(finished,), daemon=True).start()
-            except (RuntimeError, MemoryError):  # no more threads, so those that run share the rest
+            except (RuntimeError, MemoryError, OSError):  # no more threads, so those that run share the rest
                 if running:
                     break
                 raise

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from verifleet import background
 from verifleet.errors import Unreachable
 from verifleet.hosts.host import Host
 from verifleet.transports.link import Link
@@ -92,8 +93,7 @@ class ProcessLink(Link):
         for pipe in self._pipes:
             with suppress(OSError):
                 pipe.close()
-        with suppress(RuntimeError):  # with no thread to spare, it is reaped when this program ends
-            threading.Thread(target=self._process.wait, daemon=True).start()
+        background.start(self._process.wait)  # failing that, it is reaped when this program ends
 
 
 @contextmanager
