@@ -5,7 +5,7 @@ import re
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from verifleet import config
@@ -162,7 +162,6 @@ EXPRESSIONS = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None)
 @given(EXPRESSIONS)
 def test_needs_hold_exactly_where_the_expression_does(expression):
     needs = parse_all(kconfig.needs(expression))

@@ -10,7 +10,8 @@ from verifleet.protocols import kirk
 @pytest.mark.parametrize(
     ("status", "code", "counted", "log", "verdict"),
     [
-        ("pass", 0, "passed", "t.c:9: TPASS: fine\n", "PASS"),
+        ("pass", 0, "passed", "t.c:9: TPASS: fine\nSummary:\npassed 1\nfailed 0\n", "PASS"),
+        ("pass", 0, "passed", "t.c:9: TPASS: and then no summary\n", "ERROR"),
         ("pass", 0, "passed", "t.c:9: TFAIL: but it exits 0\n", "FAIL"),
         ("fail", 1, "failed", "t.c:9: TFAIL: wrong\n", "FAIL"),
         ("fail", 127, "failed", "bash: line 1: t: command not found\n", "ERROR"),

@@ -22,7 +22,7 @@ def sifted(protocol, log, piece=1 << 16):
 LINES = st.sampled_from([b"ok %d a", b"not ok %d b", b"ok %d c # SKIP none", b"[ 1.5] not ok %d d"])
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(max_examples=settings().max_examples // 15)  # each is some megabytes
 @given(st.lists(st.tuples(LINES, st.integers(0, 9000)), min_size=1, max_size=6), st.integers(999, 1 << 17))
 def test_sifting_changes_no_verdict(cases, piece):
     lines = [(line % number + b"\n", gap) for number, (line, gap) in enumerate(cases, 1)]
