@@ -104,13 +104,18 @@ def test_a_bare_record_is_read_from_a_mail_and_never_passes_for_the_built_in(pro
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[1]", '{"verdict": "PASS", "readings": {"a": null}}', '{"verdict": "PASS"']
+    ("text", "cause"),
+    [
+        ("", "it is empty"),
+        ("[1]", "it has no JSON verdict and no suite's report"),
+        ('{"results": [],}', "it has no JSON verdict and no suite's report (line 1, column 16"),
+        ('{"verdict": "PASS"', "it has no JSON verdict and no suite's report (line 1"),
+        ('{"verdict": "PASS", "readings": {"a": null}}', "its verifier"),
+    ],
 )
-def test_what_is_no_result_is_refused(project, text):
-    assert (
-        "is no result"
-        in project("import", project.write("r.json", text), "--verifier", "v", "--host", "h").refusal
-    )
+def test_what_is_no_result_is_refused(project, text, cause):
+    refusal = project("import", project.write("r.json", text), "--verifier", "v", "--host", "h").refusal
+    assert f"is no result: {cause}" in refusal
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,12 @@ class BadRecord(ValueError):
     """The text holds no single, sound record."""
 
 
+class NoRecord(BadRecord):
+    def __init__(self, flaw: str) -> None:
+        super().__init__(f"printed no JSON verdict{flaw}")
+        self.flaw = flaw
+
+
 @dataclass(frozen=True)
 class _Flaw:
     """Text that starts an object, and is not JSON."""
@@ -107,7 +113,7 @@ def find_record(text: str) -> dict[str, Any]:
     flaws = [value for value in found if isinstance(value, _Flaw)]
     spoiled = next((flaw for flaw in flaws if flaw.has_verdict), None)
     if not records:
-        raise BadRecord("printed no JSON verdict" + (f" ({(spoiled or flaws[0]).what})" if flaws else ""))
+        raise NoRecord(f" ({(spoiled or flaws[0]).what})" if flaws else "")
     if spoiled:
         raise BadRecord(f"printed another verdict, in malformed JSON ({spoiled.what})")
     return records[0]

@@ -31,6 +31,9 @@ MAX_BYTES = 512 << 20
 _STORED_BYTES = 16 << 20
 
 _ASK_AGAIN = "Import what the verifier printed, whole and unchanged."
+_FORMATS = (
+    "Give a verifier's JSON, TAP, LTP's log, kirk's JSON, `go test -json` or JUnit, whole and unchanged."
+)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,9 @@ def read(
             if isinstance(record.get("verifleet"), dict) and "format" in record["verifleet"]:
                 return _packed(record, where, verifier, host, known)
             protocol, judgement = "json", Judgement(json_record.result_of(record))
+        except json_record.NoRecord as problem:
+            why = f"it has no JSON verdict and no suite's report{problem.flaw}" if data else "it is empty"
+            raise UsageError(f"{where} is no result: {why}", _FORMATS) from None
         except json_record.BadRecord as problem:
             raise UsageError(f"{where} is no result: its verifier {problem}", _ASK_AGAIN) from None
     if verifier is None or host is None:
