@@ -4,7 +4,7 @@ import contextlib
 import json
 from xml.etree import ElementTree
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.support.outcomes import judge, verdicts
@@ -94,6 +94,7 @@ def test_junit_that_is_cut_anywhere_is_refused(results, data):
     st.sampled_from(["pass", "fail", "conf", "brok"]) | anything,
     st.dictionaries(st.sampled_from(["log", "retval", "failed", "broken", "warnings"]), anything),
 )
+@example("pass", {"retval": [float("inf")]})
 def test_kirks_entry_is_a_pass_only_if_kirk_says_so_and_counts_no_trouble(status, test):
     found = imported(json.dumps({"results": [{"test_fqn": "t", "status": status, "test": test}]}).encode())
     if found and found[1].result.verdict == "PASS":

@@ -20,7 +20,7 @@ def read(text: str) -> Judgement | None:
     try:
         entries = json.loads(text)["results"]
         cases = suites.distinct([(str(entry["test_fqn"]), _result(entry)) for entry in entries])
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, OverflowError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     return Judgement(suites.summarize(cases), tuple(cases)) if cases else None
 
