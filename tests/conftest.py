@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import pytest
@@ -43,6 +44,8 @@ def url(new_url):
 
 
 def pytest_configure(config):
+    # A shell starts `make test &` with SIGINT ignored, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if sys.version_info >= (3, 11):  # noqa: UP036 - the run on 3.8 has no Hypothesis
         from hypothesis import HealthCheck, settings
 
