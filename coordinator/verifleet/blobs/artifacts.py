@@ -24,7 +24,7 @@ def read(arguments: Iterable[str], store: BlobStore | None = None) -> tuple[Give
     """With `store`, files are stored as they are read."""
     found: dict[str, Given] = {}
     for argument in arguments:
-        given = _read(*_split(argument), store)
+        given = _read(*split(argument), store)
         name = given.artifact.name
         if found.setdefault(name, given).artifact.sha256 != given.artifact.sha256:
             raise UsageError(f"Two different artifacts are named {name!r}", "Give each as NAME=PATH.")
@@ -37,7 +37,7 @@ def counterpart(artifact: Artifact, known: Sequence[Artifact]) -> Artifact | Non
     return next((each for each in namesakes or known if each.sha256 == artifact.sha256), None)
 
 
-def _split(argument: str) -> tuple[str | None, Path]:
+def split(argument: str) -> tuple[str | None, Path]:
     if not argument:
         raise UsageError("--artifact is empty", "Name a file or a folder.")
     named = re.fullmatch(r"(\w[\w.+-]*)=(.+)", argument, re.S)

@@ -11,6 +11,7 @@ from verifleet.cli import streams
 from verifleet.errors import VerifleetError, unforeseen
 
 _TROUBLE, _INTERRUPTED = 2, 130
+_GIT_STOPS = 128  # `git bisect run` would take 2 for a bad commit
 
 
 def main() -> None:
@@ -30,7 +31,7 @@ def main() -> None:
         status = _INTERRUPTED
         _report(VerifleetError("interrupted"))
     except BaseException as error:
-        status = _TROUBLE
+        status = _GIT_STOPS if any(word.startswith("--exit-for") for word in sys.argv) else _TROUBLE
         _report(error)
     sys.exit(status)
 

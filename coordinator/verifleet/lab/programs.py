@@ -63,6 +63,12 @@ def _which(program: str) -> str | None:
     return shutil.which(program, path=search)
 
 
+def outside_git() -> dict[str, str]:
+    """The environment, without what names another repository under a hook or `git rebase --exec`."""
+    own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    return {name: value for name, value in os.environ.items() if name not in own}
+
+
 def tied(argv: Sequence[str | Path], death: str) -> list[str]:
     """`argv`, wrapped so that it gets the signal `death` when the *thread* that starts it ends."""
     # A parent that died before setpriv asked would never send the signal, so look once afterwards.

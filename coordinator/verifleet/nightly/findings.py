@@ -32,6 +32,7 @@ class Findings:
     waived: Mapping[CellKey, Waiver]  # FAIL cells
     expired: tuple[Waiver, ...]
     promises_changed: bool  # since the night before
+    bisections: tuple[str, ...] = ()  # commands that would find the culprits
 
     @property
     def new_failures(self) -> list[Cell]:

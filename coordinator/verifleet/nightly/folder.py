@@ -5,8 +5,9 @@ from pathlib import Path
 
 from verifleet.errors import UsageError
 from verifleet.nightly.findings import Findings
+from verifleet.nightly.report import findings_markdown
 from verifleet.reports import exports
-from verifleet.reports.changes import diff_document, diff_markdown
+from verifleet.reports.changes import diff_document
 from verifleet.reports.files import write_report
 from verifleet.store import Store
 from verifleet.web.export import export_html
@@ -21,7 +22,7 @@ def write_reports(store: Store, findings: Findings, parent: Path) -> Path:
         write_report(folder / f"matrix{suffix}", exports.render(name, sheet))
     write_report(folder / "matrix.html", export_html(store, run.id, findings.waived))
     write_report(folder / "diff.json", json.dumps(diff_document(findings.diff), indent=2) + "\n")
-    write_report(folder / "diff.md", diff_markdown(findings.diff))
+    write_report(folder / "diff.md", findings_markdown(findings))
     draft = parent / ".latest"
     try:
         draft.unlink(missing_ok=True)

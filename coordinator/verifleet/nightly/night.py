@@ -10,6 +10,7 @@ from pathlib import Path
 from verifleet.blobs.artifacts import Given
 from verifleet.changes import comparing, waiving
 from verifleet.errors import UsageError
+from verifleet.nightly import bisecting
 from verifleet.nightly.findings import Findings, Steadiness
 from verifleet.nightly.folder import write_reports
 from verifleet.nightly.report import summary_document
@@ -86,12 +87,14 @@ def _findings(store: Store, settings: Settings, run_id: int) -> Findings:
     tonight = replace(matrix.run, kind=RunKind.NIGHTLY)
     last_night = store.history.latest_run(kind=RunKind.NIGHTLY, before=run_id)
     broken_before = store.results.matrix(last_night.id).broken_promises if last_night else []
+    diff = waiving.waive(store, comparing.of_run(store, tonight), settings.waivers, now)
     return Findings(
         matrix,
-        waiving.waive(store, comparing.of_run(store, tonight), settings.waivers, now),
+        diff,
         waived_cells(matrix, settings.waivers, now),
         tuple(waiver for waiver in settings.waivers if waiver.expired(now)),
         set(broken_before) != set(matrix.broken_promises),
+        bisecting.commands(diff, settings),
     )
 
 

@@ -26,6 +26,7 @@ def findings_document(findings: Findings) -> Document:
         **matrix_document(findings.matrix),
         **changes.diff_document(findings.diff),
         "new_failures": [_failure_document(cell) for cell in findings.new_failures],
+        "bisect": list(findings.bisections),
         "waived": waived,
         "expired_waivers": [waiver_document(waiver) for waiver in findings.expired],
     }
@@ -64,6 +65,15 @@ def print_findings(page: Page, findings: Findings) -> None:
             page.heading(title)
         for line in lines:
             page.line(line, indent=2, hang=2)
+    if findings.bisections:
+        page.heading("To find the culprits")
+    for command in findings.bisections:
+        page.verbatim(command, indent=2)
+
+
+def findings_markdown(findings: Findings) -> str:
+    commands = "".join(f"    {plain(command)}\n" for command in findings.bisections)
+    return changes.diff_markdown(findings.diff) + (commands and f"\nTo find the culprits:\n\n{commands}")
 
 
 def _repeats(cell: Cell) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from verifleet import inputs
-from verifleet.catalogue import lookup
+from verifleet.catalogue import lookup, scripts
 from verifleet.catalogue.verifier import Verifier
 from verifleet.config import Config
 from verifleet.errors import UsageError
@@ -35,6 +35,8 @@ class Settings:
     keep_output: timedelta | None
     waivers: tuple[Waiver, ...]
     webhook: str | None = field(repr=False)
+    scripts: Mapping[str, str] = field(default_factory=dict)  # by name, those that only a path can choose
+    program: tuple[str, ...] = ("verifleet",)  # how a printed command starts
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def read(config: Config, subject: str | None) -> Settings:
         _retention(given.keep_output, f"{where}: keep_output"),
         waivers(config, config.hosts, subject),
         _webhook(given.webhook, f"{where}: webhook"),
+        {path.stem: str(path) for path in _script_files(patterns)},
+        ("verifleet", "--config", os.path.abspath(config.path)) if config.path else ("verifleet",),
     )
 
 
@@ -99,6 +103,11 @@ def _from_folder(config: Config, pattern: str) -> str:
     """A script's path starts at the configuration, wherever the timer starts the command."""
     path = config.folder / os.path.expanduser(pattern)
     return str(path) if pattern not in config.verifiers and os.path.lexists(path) else pattern
+
+
+def _script_files(patterns: Iterable[str]) -> Iterator[Path]:
+    for path in (Path(pattern).absolute() for pattern in patterns if os.path.lexists(pattern)):
+        yield from scripts.in_folder(path) if path.is_dir() else [path]
 
 
 def _targets(config: Config, on: list[str]) -> tuple[Target, ...]:

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from verifleet.blobs.folder import VARIABLE, BlobStore
 from verifleet.store.database import Database
@@ -45,3 +47,13 @@ def open_store(url: str, patience: Patience | None = None) -> Iterator[Store]:
         yield Store(database, patience)
     finally:
         database.close()
+
+
+@contextmanager
+def throwaway() -> Iterator[Store]:
+    """For runs that must move no baseline and count in no sign-off."""
+    with TemporaryDirectory(prefix="verifleet-") as folder, open_store(f"sqlite:///{folder}/db") as store:
+        try:
+            yield store
+        finally:
+            shutil.rmtree(store.blobs.folder, ignore_errors=True)  # a setting may have put it elsewhere

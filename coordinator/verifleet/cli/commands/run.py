@@ -17,6 +17,8 @@ from verifleet.cli.options import (
 )
 from verifleet.results.status import Status
 
+_GIT_SKIPS = 125
+
 
 @click.command()
 @click.argument("patterns", metavar="[VERIFIER]...", nargs=-1, shell_complete=complete_verifiers)
@@ -25,6 +27,11 @@ from verifleet.results.status import Status
 @artifact_option
 @click.option("--kernel", metavar="SPEC", help="The chosen lab hosts boot this kernel instead of their own.")
 @click.option("--keep-failed", is_flag=True, help="Leave each guest in which a cell failed, for `lab ssh`.")
+@click.option(
+    "--exit-for",
+    type=click.Choice(["git-bisect"]),
+    help="Exit as `git bisect run` expects: 125 for not proven, and 128, which stops it, for a usage error.",
+)
 @json_option
 @location_options
 def command(
@@ -34,8 +41,9 @@ def command(
     paths: tuple[str, ...],
     kernel: str | None,
     keep_failed: bool,
+    exit_for: str | None,
     as_json: bool,
-) -> Status:
+) -> int:
     try:
         matrix = running.run(
             context.project(),
@@ -49,4 +57,5 @@ def command(
     except running.Interrupted as interrupted:
         context.report_matrix(interrupted.matrix, as_json=as_json)
         raise
-    return context.report_matrix(matrix, as_json=as_json)
+    status = context.report_matrix(matrix, as_json=as_json)
+    return _GIT_SKIPS if exit_for and status is Status.NOT_PROVEN else status

@@ -26,7 +26,7 @@ _ERRORS = (r"\berror:|\bError:|undefined reference|ERROR:|not found|syntax error
 def commit(kernel: KernelSpec, watch: Watch) -> str:
     repository, revision = repository_and_revision(kernel.source)
     asked = ["git", "-C", str(repository), "rev-parse", "--verify", "--quiet", "--end-of-options"]
-    done = programs.attempt([*asked, f"{revision}^{{commit}}"], watch, env=_without_git_settings())
+    done = programs.attempt([*asked, f"{revision}^{{commit}}"], watch, env=programs.outside_git())
     if done.returncode:
         why = f" ({done.stderr.strip().splitlines()[0]})" if done.stderr.strip() else ""
         raise LabError(f"{repository} has no commit {revision!r}{why}", "Fetch it, or name another.")
@@ -96,15 +96,9 @@ def _check_out(kernel: KernelSpec, revision: str, home: Path, watch: Watch) -> N
     (home / "index.lock").unlink(missing_ok=True)  # of a command that was killed
     git = ["git", "-C", str(repository), *(word for pair in _PLAIN_GIT for word in ("-c", pair))]
     ours = {"GIT_INDEX_FILE": str(home / "index"), "GIT_WORK_TREE": str(home / "source")}
-    programs.run([*git, "read-tree", "--reset", "-u", revision], watch, env=_without_git_settings() | ours)
+    programs.run([*git, "read-tree", "--reset", "-u", revision], watch, env=programs.outside_git() | ours)
     if not (home / "source/Kconfig").exists():
         raise LabError(f"{repository} is no tree of Linux at {revision[:12]}", "Name a clone of the kernel.")
-
-
-def _without_git_settings() -> dict[str, str]:
-    """Under a hook or `git rebase --exec`, these name another repository."""
-    own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    return {name: value for name, value in os.environ.items() if name not in own}
 
 
 def _environment() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Debian's kernels: the current one of a series, or a point release from whichever suite has it."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from verifleet.lab import archive, cache
@@ -14,6 +15,16 @@ _RELEASES = [suite for suite in SUITES.values() if "-" not in suite]  # oldest f
 
 def fetch(kernel: KernelSpec, watch: Watch) -> cache.Entry:
     return _current(kernel, watch) if kernel.source in SUITES else _point_release(kernel, watch)
+
+
+def releases(like: KernelSpec, series: Iterable[str], watch: Watch) -> set[str]:
+    """Every point release in the suites that carry these series, of that architecture and flavour."""
+    found: set[str] = set()
+    for name in sorted({name for each in series for name in _suites_of(each)}):
+        watch.say(f"listing the kernels of Debian {name}")
+        with suppress(archive.SuiteGone), archive.suite(name, like.arch, watch) as suite:
+            found.update(_offered(like, suite))
+    return found
 
 
 def _current(kernel: KernelSpec, watch: Watch) -> cache.Entry:

@@ -1,0 +1,1 @@
+"""Finding the kernel or the commit with which a symptom came or went."""

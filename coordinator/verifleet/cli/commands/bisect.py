@@ -1,0 +1,72 @@
+"""Find the kernel or the commit that broke a verifier, or that fixed it.
+
+Without --repo the ends are kernel series or point releases. With it they are commits: of Linux, or with
+--artifact of any program. Give the same command again to resume. Exits 0 if the culprit is confirmed, else 3.
+"""
+
+import click
+
+from verifleet.bisect import question
+from verifleet.catalogue import lookup
+from verifleet.cli import context
+from verifleet.cli.options import (
+    artifact_option,
+    complete_verifiers,
+    json_option,
+    location_options,
+    on_option,
+)
+from verifleet.cli.streams import say
+from verifleet.errors import UsageError
+from verifleet.hosts import selection
+from verifleet.lab.watch import Watch
+from verifleet.reports import bisect as report
+from verifleet.reports.page import Page
+from verifleet.reports.words import listing
+from verifleet.results.status import Status
+
+
+@click.command()
+@click.argument("pattern", metavar="VERIFIER", shell_complete=complete_verifiers)
+@on_option
+@click.option("--good", required=True, metavar="REV", help="Where the verifier passes.")
+@click.option(
+    "--bad", required=True, metavar="REV", help="Where it fails. If this is the older, the fix is sought."
+)
+@click.option("--repo", metavar="DIR", help="The git repository that has both. It is only read.")
+@click.option(
+    "--build", metavar="COMMAND", help="A shell command that makes the artifacts in a fresh checkout."
+)
+@artifact_option
+@json_option
+@location_options
+def command(
+    pattern: str,
+    on: tuple[str, ...],
+    good: str,
+    bad: str,
+    repo: str | None,
+    build: str | None,
+    paths: tuple[str, ...],
+    as_json: bool,
+) -> Status:
+    config = context.load_config()
+    verifiers, globs = lookup.select_cases(config, [pattern])
+    targets = selection.select(config.hosts, on)
+    for noun, names, hint in (
+        ("verifier", [verifier.name for verifier in verifiers], "Name one."),
+        ("host", [target.host.name for target in targets], "Choose one with --on."),
+    ):
+        if names[1:]:
+            raise UsageError(f"A bisection takes one {noun}, and there are {listing(names)}", hint)
+    asked = question.Question(verifiers[0], globs, targets[0], good, bad, repo, build, paths)
+    try:
+        finding, titles = question.answer(asked, Watch(say=say), lambda *step: say(report.step_line(*step)))
+    except KeyboardInterrupt:
+        say("the runs so far are kept: give the same command to go on")
+        raise
+    if as_json:
+        context.print_json(report.finding_document(finding, titles))
+    else:
+        report.print_finding(Page(), finding, titles)
+    return Status.GOOD if finding.confirmed else Status.NOT_PROVEN
