@@ -1,0 +1,1 @@
+"""Seeded sequences of cgroup operations, run on several kernels and compared."""

@@ -1,0 +1,31 @@
+"""The findings that somebody has looked into, so that only new ones raise an alarm."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from verifleet import inputs
+from verifleet.errors import UsageError
+from verifleet.explore.signs import Kind, Sign
+
+
+@dataclass(frozen=True)
+class Explanation:
+    name: str  # of a finding, or a glob
+    reason: str
+    kind: Kind = Kind.DIFFERS
+
+    def covers(self, finding: Sign) -> bool:
+        return finding.kind is self.kind and fnmatchcase(finding.name, self.name)
+
+
+@dataclass(frozen=True)
+class _File:
+    explained: list[Explanation] = field(default_factory=list)
+
+
+def read(path: Path) -> list[Explanation]:
+    explanations = inputs.typed(inputs.read_toml(path), _File, str(path)).explained
+    for bare in (each for each in explanations if not each.reason.strip()):
+        raise UsageError(f"{path}: {bare.name!r} has an empty reason", "Say why it is no news.")
+    return explanations
