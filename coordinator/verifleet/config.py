@@ -70,6 +70,7 @@ class _HostTable:
     identity_file: str | None = None
     known_hosts: str | None = None
     ssh_args: list[str] = field(default_factory=list)
+    pool: str | None = None
 
 
 HOST_KEYS = (*(key.name for key in fields(_HostTable)), *grid.KEYS)
@@ -125,9 +126,7 @@ def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[s
         for host in made:
             if host.name in hosts:
                 raise UsageError(f"{where}: two hosts are named {host.name!r}", "Rename one of them.")
-            hosts[host.name] = (
-                replace(host, broker=_broker(config, top)) if host.transport == "celery" else host
-            )
+            hosts[host.name] = replace(host, broker=_broker(config, top)) if host.needs_a_broker else host
     return hosts
 
 
@@ -185,10 +184,11 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
         connect_timeout=inputs.parse_seconds(given.connect_timeout, f"{where}: connect_timeout"),
         timeout_factor=given.timeout_factor,
         address=_address(given.address or name, where) if given.transport == "ssh" else None,
-        identity_file=_path(config, given.identity_file),
-        known_hosts=_path(config, given.known_hosts),
+        identity_file=_path(config, given.identity_file, given.pool),
+        known_hosts=_path(config, given.known_hosts, given.pool),
         definitions=config.definitions,
         ssh_args=tuple(given.ssh_args),
+        pool=None if given.pool is None else inputs.checked_name(given.pool, "pool"),
     )
     if not is_lab:
         yield host
@@ -229,5 +229,7 @@ def _address(text: str, where: str) -> Address:
         raise UsageError(f"{where}: {error.cause}", error.next_step) from None
 
 
-def _path(config: Config, text: str | None) -> Path | None:
+def _path(config: Config, text: str | None, pool: str | None = None) -> Path | None:
+    if pool and text and text.startswith("~"):  # the runner's home
+        return Path(text)
     return config.folder / os.path.expanduser(text) if text else None

@@ -1,23 +1,26 @@
-"""Checking an installation: its configuration, programs, database, broker and hosts."""
+"""Checking an installation: its configuration, programs, database, broker, runners and hosts."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
 from verifleet.catalogue import lookup
 from verifleet.config import Config
-from verifleet.errors import Unreachable, UsageError, VerifleetError
+from verifleet.errors import StoreError, Unreachable, UsageError, VerifleetError
 from verifleet.hosts.host import Host, broker_of
 from verifleet.hosts.selection import Target
 from verifleet.lab import programs, upkeep
 from verifleet.nightly import settings
 from verifleet.reports.words import count, traits
 from verifleet.runs import probing
+from verifleet.runs.pools import liveness, terms
+from verifleet.store import Store
 from verifleet.store.database import Database
+from verifleet.store.leases import Presence
 from verifleet_agent.contract.conditions import parse_all
-from verifleet_agent.worker.broker import Broker
 from verifleet_migrations import REVISIONS
 
 
@@ -37,30 +40,64 @@ class Check:
 
 def examine(config: Config, database_url: str, targets: Sequence[Target], *, boot: bool) -> list[Check]:
     """Lab guests are started only with `boot`."""
-    transports = {target.host.transport for target in targets}
+    own = [target for target in targets if not target.host.pool]
     checks = [
         _check("verifiers", lambda: f"{count(len(lookup.select(config)), 'verifier')} can be read"),
         _check("database", partial(_database, database_url)),
     ]
     if config.nightly:
         checks.append(_check("nightly", partial(_nightly, config)))
-    # Hosts are not tried while what their transport needs is missing: each would only say so again.
-    needed: dict[str, tuple[str, Callable[[], str]]] = {
-        "ssh": ("ssh programs", _ssh_programs),
-        "lab": ("lab programs", partial(_lab_programs, targets)),
-    }
-    if celery := next((target.host for target in targets if target.host.transport == "celery"), None):
-        needed["celery"] = ("broker", partial(_broker, broker_of(celery)))
-    skipped = {} if boot else {"lab": "not started without --boot"}
-    for transport, (topic, test) in needed.items():
-        if transport in transports:
-            checks.append(_check(topic, test))
+    # Hosts are not tried while what they need is missing: each would only say so again.
+    skipped = {} if boot else {t.host.name: "not started without --boot" for t in targets if t.host.guest}
+
+    def require(topic: str, test: Callable[[Sequence[Target]], str], users: Sequence[Target]) -> None:
+        if users:
+            checks.append(_check(topic, partial(test, users)))
             if checks[-1].state is State.PROBLEM:
-                skipped[transport] = f"waits for the {topic}"
-    tried = [target for target in targets if target.host.transport not in skipped]
-    for host in (target.host for target in targets if target.host.transport in skipped):
-        checks.append(Check(f"host {host.name}", State.UNCHECKED, skipped[host.transport] + _saved(host)))
-    return [*checks, *_hosts(tried)]
+                skipped.update({target.host.name: f"waits for the {topic}" for target in users})
+
+    require("ssh programs", _ssh_programs, [target for target in own if target.host.transport == "ssh"])
+    require("lab programs", _lab_programs, [target for target in own if target.host.guest])
+    require("broker", _broker, [target for target in targets if target.host.needs_a_broker])
+    with _if_current(database_url) as store:
+        present = store.leases.present() if store else []
+        checks += [_runner(each) for each in present if not liveness.is_replaced(each, present)]
+        for pool in dict.fromkeys(filter(None, (target.host.pool for target in targets))):
+            require(
+                f"pool {pool}", partial(_pool, pool, present), [t for t in targets if t.host.pool == pool]
+            )
+        for host in (target.host for target in targets if target.host.name in skipped):
+            checks.append(Check(f"host {host.name}", State.UNCHECKED, skipped[host.name] + _saved(host)))
+        return [*checks, *_hosts([target for target in targets if target.host.name not in skipped], store)]
+
+
+@contextmanager
+def _if_current(url: str) -> Iterator[Store | None]:
+    """A runner makes it so when it starts."""
+    with ExitStack() as stack:
+        store = None
+        with suppress(StoreError):  # which has a check of its own
+            database = stack.enter_context(closing(Database(url)))
+            store = Store(database) if database.examine() == REVISIONS[-1] else None
+        yield store
+
+
+def _runner(seen: Presence) -> Check:
+    runner, topic = seen.member, f"runner {seen.member.name}"
+    if seen.is_overdue:
+        detail = f"of the pool {runner.pool}, dead: last heard from {seen.silence:.0f} s ago"
+        return Check(topic, State.PROBLEM, detail, "Read its log, and start it again.")
+    if other := liveness.obstacle(runner.pool, terms.release(), [seen]):
+        return Check(topic, State.PROBLEM, other.cause, other.next_step)
+    return Check(topic, State.OK, f"serves the pool {runner.pool}, with {count(seen.holds, 'host')} in hand")
+
+
+def _pool(pool: str, present: Sequence[Presence], targets: Sequence[Target]) -> str:
+    members = [each for each in present if each.member.pool == pool]
+    if problem := liveness.obstacle(pool, terms.release(), members):
+        raise problem
+    able = [each for each in members if not liveness.obstacle(pool, terms.release(), [each])]
+    return f"{count(len(able), 'runner')} for {count(len(targets), 'host')}"
 
 
 def _check(topic: str, test: Callable[[], str]) -> Check:
@@ -86,7 +123,7 @@ def _nightly(config: Config) -> str:
     return f"{count(len(night.verifiers), 'verifier')} on {count(len(night.targets), 'host')}"
 
 
-def _ssh_programs() -> str:
+def _ssh_programs(targets: Sequence[Target]) -> str:
     for program in ("ssh", "ssh-keygen"):
         if not shutil.which(program):
             raise UsageError(f"{program} is not installed", "Install OpenSSH's client.")
@@ -98,9 +135,10 @@ def _lab_programs(targets: Sequence[Target]) -> str:
     return "QEMU and the tools that build guests are installed"
 
 
-def _broker(broker: Broker) -> str:
+def _broker(targets: Sequence[Target]) -> str:
     from redis import RedisError
 
+    broker = broker_of(targets[0].host)
     try:
         with broker.client() as client:
             client.ping()
@@ -113,14 +151,18 @@ def _broker(broker: Broker) -> str:
 
 def _saved(host: Host) -> str:
     try:
-        return "; its guest is saved" if host.guest and upkeep.readiness(host.guest).saved else ""
+        return (
+            "; its guest is saved"
+            if host.guest and not host.pool and upkeep.readiness(host.guest).saved
+            else ""
+        )
     except VerifleetError:
         return ""
 
 
-def _hosts(targets: Sequence[Target]) -> Iterator[Check]:
+def _hosts(targets: Sequence[Target], store: Store | None) -> Iterator[Check]:
     promises = {target.host.name: parse_all(target.host.promises) for target in targets}
-    for seen in probing.probe_hosts(targets) if targets else ():
+    for seen in probing.probe_hosts(targets, (), store) if targets else ():
         topic = f"host {seen.host}"
         if seen.problem:
             yield Check(topic, State.PROBLEM, seen.problem.reason or "", seen.problem.remedy)

@@ -8,19 +8,43 @@ import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
 
-from tests.support.waiting import free_port, wait_until
+from tests.support.waiting import free_port, frozen, wait_until
 
 _numbers = itertools.count()
 
 
-@dataclass
 class Postgres:
-    port: int
     password = "hunter2-postgres"
+
+    def __init__(self, folder, login):
+        self.port, self._folder, self._login = free_port(), folder, login
+        self._process = None
+
+    def start(self):
+        where, log = ["-h", "127.0.0.1", "-p", str(self.port)], self._folder / "log"
+        command = [_program("postgres"), "-D", "data", *where, "-k", "", "-F"]
+        with log.open("w") as file:
+            self._process = subprocess.Popen(command, cwd=self._folder, stderr=file, **self._login)
+
+        def is_ready():
+            assert self._process.poll() is None, log.read_text()
+            return subprocess.run([_program("pg_isready"), "-q", *where]).returncode == 0
+
+        wait_until(is_ready, "PostgreSQL to accept connections")
+
+    def kill(self):
+        """With no checkpoint, as in a crash."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+
+    @contextmanager
+    def frozen(self):
+        pid = self._process.pid
+        with frozen(pid), frozen(*map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())):
+            yield
 
     def url(self, database):
         return f"postgresql://tester:{self.password}@127.0.0.1:{self.port}/{database}"
@@ -47,10 +71,9 @@ def running_postgres():
     # PostgreSQL refuses root, and another user could not enter pytest's folders.
     owner = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
     login = {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []} if owner else {}
-    server = Postgres(free_port())
     with tempfile.TemporaryDirectory(prefix="verifleet-postgres-") as name:
         folder = Path(name)
-        (folder / "password").write_text(server.password)
+        (folder / "password").write_text(Postgres.password)
         if owner:
             for path in (folder, folder / "password"):
                 os.chown(path, owner.pw_uid, owner.pw_gid)
@@ -58,19 +81,9 @@ def running_postgres():
         subprocess.run(
             [_program("initdb"), *options.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL, **login
         )
-        where = ["-h", "127.0.0.1", "-p", str(server.port)]
-        with (folder / "log").open("w") as log:
-            process = subprocess.Popen(
-                [_program("postgres"), "-D", "data", *where, "-k", "", "-F"], cwd=folder, stderr=log, **login
-            )
-
-        def is_ready():
-            assert process.poll() is None, (folder / "log").read_text()
-            return subprocess.run([_program("pg_isready"), "-q", *where]).returncode == 0
-
+        server = Postgres(folder, login)
         try:
-            wait_until(is_ready, "PostgreSQL to accept connections")
+            server.start()
             yield server
         finally:
-            process.send_signal(signal.SIGINT)
-            process.wait()
+            server.kill()

@@ -40,6 +40,17 @@ class Redis:
         self._process.kill()
         self._process.wait()
 
+    @contextmanager
+    def full(self):
+        import redis
+
+        with redis.Redis("127.0.0.1", self.port) as client:
+            client.config_set("maxmemory", 1)
+            try:
+                yield
+            finally:
+                client.config_set("maxmemory", 0)
+
     def _secure(self):
         key = self.folder / "key.pem"
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"

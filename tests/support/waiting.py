@@ -1,7 +1,10 @@
 """Waiting for conditions, not for seconds."""
 
+import os
+import signal
 import socket
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -29,6 +32,20 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except OSError:
         return False
+
+
+@contextmanager
+def frozen(*pids):
+    def send(number):
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
 
 
 def pid_from(path):

@@ -1,6 +1,8 @@
-"""A real `verifleet worker`, which a test may kill and start again."""
+"""A real `verifleet worker` or `verifleet runner`, which a test may kill and start again."""
 
 import os
+import re
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -43,9 +45,32 @@ class Worker:
         self.process.wait()
 
 
-@contextmanager
+class Runner(Worker):
+    """With folders of its own, as on another machine."""
+
+    def __init__(self, folder, pool, broker, database, *options, **env):
+        own = {"VERIFLEET_BLOBS": "blobs", "XDG_STATE_HOME": "state", "XDG_DATA_HOME": "data"}
+        paths = {name: str(folder / path) for name, path in own.items()}
+        super().__init__(folder, pool, broker, **{**paths, "VERIFLEET_DB": database, **env})
+        self._command = ["runner", "--pool", pool, "--lease", "2s", *map(str, options)]
+
+    @property
+    def name(self):
+        return f"{socket.gethostname()}:{self.process.pid}"
+
+    @property
+    def took(self):
+        """The hosts, in the order in which it took them."""
+        return re.findall(r"(?m)^took [^:]+:(.*)", self.log)
+
+
 def running_worker(folder, host, broker, **env):
-    worker = Worker(folder, host, broker, **env).start()
+    return serving(Worker(folder, host, broker, **env))
+
+
+@contextmanager
+def serving(worker):
+    worker.start()
     try:
         worker.wait_until_serving()
         yield worker

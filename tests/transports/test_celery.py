@@ -72,6 +72,17 @@ def test_an_outage_longer_than_the_lease_is_waited_out_without_resume(project, r
     assert (starts.read_text(), worker.process.poll()) == ("started\n", None)
 
 
+def test_a_broker_that_is_full_for_a_while_is_waited_out(project, redis, worker):
+    script, starts, gate = gated(project)
+    running = project.start("run", script, project.script("later.sh", PASSES), "--json")
+    wait_until(starts.exists, "the job")
+    with redis.full():
+        gate.touch()
+        time.sleep(4 * wire.TICK_SECONDS)
+    assert set(project.finish(running).verdicts.values()) == {"PASS"}
+    assert (starts.read_text(), worker.process.poll()) == ("started\n", None)
+
+
 def test_one_run_mixes_transports(project, sshd, redis, worker):
     hosts = {**EDGE, "far": sshd.host(), "here": {"transport": "local"}}
     ran = project.configure(hosts, broker=redis.url)("run", project.script("ok.sh", PASSES), "--json")
@@ -161,4 +172,4 @@ class TestUnderTheAcls:
         with ExitStack() as stack:
             stack.callback(worker.kill)
             assert worker.process.wait(120) == 2
-        assert "denies this user the host's keys" in worker.log
+        assert "denies this user the keys that it needs" in worker.log

@@ -131,8 +131,8 @@ class Broker:
             return BrokerError(f"the broker {self} refused the login", "Check the user and the password.")
         if isinstance(error, exceptions.NoPermissionError):
             return BrokerError(
-                f"the broker {self} denies this user the host's keys",
-                "Check the user and the host's name, and load what `verifleet acl` prints.",
+                f"the broker {self} denies this user the keys that it needs",
+                "Check the user and the name of the host or pool, and load what `verifleet acl` prints.",
             )
         if isinstance(cause, ssl.SSLCertVerificationError):
             return BrokerError(
@@ -142,6 +142,10 @@ class Broker:
         for name, path in self.files:
             if not os.access(path, os.R_OK):
                 return BrokerError(f"the broker's {name}, {path}, cannot be read", "Check the path.")
+        if isinstance(error, (exceptions.OutOfMemoryError, exceptions.ReadOnlyError)) or "MISCONF" in str(
+            error
+        ):
+            return None  # it is full, has become a replica, or cannot save
         if isinstance(error, (exceptions.ResponseError, exceptions.InvalidResponse)):
             said = str(error).replace(self.password, "***") if self.password else str(error)
             return BrokerError(f"the broker {self} answered: {said[:200]}", "Check its URL and its log.")

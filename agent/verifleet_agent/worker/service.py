@@ -3,24 +3,15 @@
 from __future__ import annotations
 
 import logging
-import os
 import threading
 import time
 from contextlib import suppress
-from typing import Any
-
-from celery import signals
-from celery.worker.consumer import Consumer
-from celery.worker.state import maybe_shutdown
-from kombu import Connection, Exchange, Queue
-from redis import Redis, RedisError
 
 from verifleet_agent import boot
-from verifleet_agent.contract.messages import SECRETS
 from verifleet_agent.jobs import recovery
 from verifleet_agent.jobs.journal import Journal
-from verifleet_agent.worker import unit, wire
-from verifleet_agent.worker.broker import Broker, BrokerError
+from verifleet_agent.worker import consuming, unit, wire
+from verifleet_agent.worker.broker import Broker
 from verifleet_agent.worker.relay import Relay
 from verifleet_agent.worker.wire import Keys
 
@@ -31,62 +22,16 @@ log = logging.getLogger(__name__)
 
 def serve(host: str, broker: Broker, state_dir: str | None) -> int:
     """Returns the exit status. Raises BrokerError if waiting could not help."""
-    for name in list(os.environ):  # verifiers inherit what is left
-        if name in SECRETS or name.startswith("CELERY_"):
-            del os.environ[name]
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    logging.getLogger(__package__).setLevel(logging.INFO)
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # which keeps Celery from doing it again
-
-    keys, client = Keys(host), broker.client()
-    _check_access(broker, client, keys)
+    keys = Keys(host)
+    consuming.prepare(broker, keys.jobs, __package__)
     service = _arm(state_dir)
-    relay = Relay(client, keys, state_dir, _delegated_cgroup(service) if service else None)
-    app = broker.app()
-    app.conf.update(
-        # Undeclared, so that the host's login needs no key beyond its own.
-        task_queues=[Queue(keys.jobs, Exchange(""), keys.jobs, no_declare=True)],
-        task_default_queue=keys.jobs,
-        worker_consumer=_Consumer,
+    relay = Relay(broker.client(), keys, state_dir, _delegated_cgroup(service) if service else None)
+    status = consuming.consume(
+        broker, keys.jobs, wire.TASK, relay.deliver, lambda: log.info("serving %s from %s", host, broker)
     )
-
-    @app.task(name=wire.TASK)
-    def deliver(*arguments: Any) -> None:
-        relay.deliver(*arguments)
-
-    signals.worker_ready.connect(lambda **_: log.info("serving %s from %s", host, broker), weak=False)
-    worker = app.Worker(
-        pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
-    )
-    worker.start()
     if service:  # elsewhere the agents outlive the worker; here systemd would kill them
         relay.drain()
-    return int(worker.exitcode or 0)
-
-
-class _Consumer(Consumer):
-    def ensure_connected(self, conn: Connection) -> Connection:
-        """Celery's own pauses grow to 30 s, long enough for a coordinator to take the worker for dead."""
-        said = set()
-
-        def complain(error: Exception, _: float) -> None:
-            if str(error) not in said:
-                said.add(str(error))
-                log.warning("waiting for the broker: %s", error)
-
-        conn.ensure_connection(
-            complain, interval_start=1, interval_step=0, interval_max=1, callback=maybe_shutdown
-        )
-        self.first_connection_attempt = False
-        return conn
-
-
-def _check_access(broker: Broker, client: Redis, keys: Keys) -> None:
-    try:
-        client.llen(keys.jobs)
-    except RedisError as error:
-        if refusal := broker.refusal(error):
-            raise BrokerError(*refusal.args) from None
+    return status
 
 
 def _arm(state_dir: str | None) -> unit.Unit | None:

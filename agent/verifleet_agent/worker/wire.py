@@ -48,6 +48,10 @@ class Keys:
         return quote(self.host, safe="")
 
     @property
+    def every(self) -> str:
+        return f"verifleet:{self.quoted}:*"
+
+    @property
     def jobs(self) -> str:
         return f"verifleet:{self.quoted}:jobs"
 
@@ -56,6 +60,10 @@ class Keys:
 
     def lease(self, session: str) -> str:
         return f"verifleet:{self.quoted}:lease:{session}"
+
+
+def pool_queue(pool: str) -> str:
+    return f"verifleet:@{quote(pool, safe='')}:shares"  # a host's quoted name has no @
 
 
 class Outbox:

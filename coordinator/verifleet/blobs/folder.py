@@ -38,17 +38,20 @@ class BlobStore:
         self.add(source)
         return source
 
+    def path(self, blob: Blob) -> Path:
+        return self.folder / f"sha256-{blob.sha256}"
+
     def has(self, blob: Blob) -> bool:
         """Asking counts as a use."""
         with suppress(OSError):
-            os.utime(self._path(blob))
+            os.utime(self.path(blob))
         with suppress(OSError):
-            return self._path(blob).stat().st_size == blob.size
+            return self.path(blob).stat().st_size == blob.size
         return False
 
     def read(self, blob: Blob, offset: int, length: int) -> bytes | None:
         """None if it is gone or cut short. The host checks the digest."""
-        with suppress(OSError), open(self._path(blob), "rb", buffering=0) as file:
+        with suppress(OSError), open(self.path(blob), "rb", buffering=0) as file:
             data = os.pread(file.fileno(), length, offset)
             return data if len(data) == length else None
         return None
@@ -57,7 +60,7 @@ class BlobStore:
         """Deletes those that have not been used for a week, unless an unfinished run has yet to send them."""
         since = time.time() - KEEP_BLOB_SECONDS
         if old := {path for path, about in self._stored().items() if about.st_mtime < since}:
-            for path in old - set(map(self._path, owed())):
+            for path in old - set(map(self.path, owed())):
                 with suppress(OSError):
                     path.unlink()
 
@@ -69,11 +72,8 @@ class BlobStore:
                 found[path] = path.stat()
         return found
 
-    def _path(self, blob: Blob) -> Path:
-        return self.folder / f"sha256-{blob.sha256}"
-
     def _is_whole(self, blob: Blob) -> bool:
-        with self._path(blob).open("rb") as file:
+        with self.path(blob).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == blob.sha256
 
     def _write(self, read: Reader) -> Blob:
@@ -86,7 +86,7 @@ class BlobStore:
                     file.write(data)
                     hashed.result()
                 blob = Blob(digest.hexdigest(), file.tell())
-            draft.replace(self._path(blob))
+            draft.replace(self.path(blob))
         finally:
             draft.unlink(missing_ok=True)
         self._whole.add(blob)

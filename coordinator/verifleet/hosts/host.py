@@ -68,6 +68,11 @@ class Host:
     unusable: UsageError | None = (
         None  # for one of an inventory's, which stops only a command that chooses it
     )
+    pool: str | None = None
+
+    @property
+    def needs_a_broker(self) -> bool:
+        return self.transport == "celery" or bool(self.pool)
 
     def with_guest(self, guest: GuestSpec) -> "Host":
         """The new guest's promises take the place of the old one's, which come last."""
@@ -110,7 +115,7 @@ def find_host(hosts: Mapping[str, Host], name: str) -> Host | None:
 def broker_of(host: Host) -> "Broker":
     if not host.broker:
         raise UsageError(
-            f"The Celery host {host.name} has no broker",
+            f"The {f'pool {host.pool}' if host.pool else f'Celery host {host.name}'} has no broker",
             "Set broker at the top of the configuration, or VERIFLEET_BROKER.",
         )
     return host.broker

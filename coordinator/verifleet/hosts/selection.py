@@ -97,7 +97,7 @@ def select(hosts: Mapping[str, Host], on: Sequence[str]) -> list[Target]:
     for name in only_if:
         if problem := known[name].unusable:
             raise UsageError(problem.cause, f"{problem.next_step} Or choose other hosts with --on.")
-        if known[name].transport == "celery":
+        if known[name].needs_a_broker:
             broker_of(known[name])
     return [
         Target(host, () if "" in only_if[name] else tuple(only_if[name]))
@@ -124,6 +124,16 @@ def in_the_lab(targets: Sequence[Target], kernel: str | None, *, keep_failed: bo
             host = replace(host.with_guest(guest), other_kernel=guest != host.guest)
         changed.append(replace(target, host=host))
     return changed
+
+
+def without_runners(targets: Sequence[Target], command: str) -> list[Target]:
+    """For a command that stores nothing, and so has no runners. A lab guest is the same on any machine."""
+    for host in (target.host for target in targets if target.host.pool and not target.host.guest):
+        raise UsageError(
+            f"{command} does not go through runners, and {host.name} is in the pool {host.pool}",
+            "Choose other hosts with --on, or run it where they can be reached, with no pool set.",
+        )
+    return [replace(target, host=replace(target.host, pool=None)) for target in targets]
 
 
 def _hint(selector: Selector, hosts: Mapping[str, Host]) -> str:

@@ -135,12 +135,13 @@ def lookup(path: Path) -> Entry | None:
     return Entry(path, manifest.label, key(digests)) if digests else None
 
 
+def files(entry: Entry) -> list[Path]:
+    return [path for path in entry.path.iterdir() if path.name != _MANIFEST]
+
+
 def discard_if_rotten(entry: Entry) -> bool:
     """Read every byte of an entry that is under suspicion. True if it had changed, and is now gone."""
-    if (
-        key({file.name: sha256(file) for file in entry.path.iterdir() if file.name != _MANIFEST})
-        == entry.digest
-    ):
+    if key({file.name: sha256(file) for file in files(entry)}) == entry.digest:
         return False
     discard(entry)
     return True

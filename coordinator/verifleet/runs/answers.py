@@ -36,12 +36,14 @@ def of_death(attempt: int, death: Death) -> Answer:
     return Answer(attempt, judgement, Output(stderr=death.console))
 
 
-def of_stray(attempt: Pending, place: str) -> Answer:
-    """For one that was sent to another journal than the one that the host now has in `place`."""
+def of_stray(attempt: Pending, place: str, loss: str | None = None) -> Answer:
+    """For one that was sent to another journal than the one that the host now has in `place`.
+
+    `loss` is what became of the runner that had that journal.
+    """
     if attempt.journal_place in (None, place):
-        lost = Result(
-            Verdict.ERROR, "interrupted: the host has lost the journal that would say whether it ran"
-        )
+        why = loss or "the host has lost the journal that would say whether it ran"
+        lost = Result(Verdict.ERROR, f"interrupted: {why}")
         return Answer(attempt.id, Judgement(lost), written_off=WriteOff.LOST)
     elsewhere = Result(
         Verdict.ERROR,

@@ -14,6 +14,7 @@ from verifleet.runs.conversation import HostBlocked
 from verifleet.runs.transfer import Transfer
 from verifleet.store import Store
 from verifleet.store.delivery import Pending, Share
+from verifleet.store.leases import Lease
 from verifleet.store.settling import Answer
 from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import Hello
@@ -23,10 +24,13 @@ _RESUME = "`verifleet resume` collects what finished and runs what never started
 
 
 class Backlog:
-    def __init__(self, store: Store, share: Share, host: Host, progress: Progress | None) -> None:
+    def __init__(
+        self, store: Store, share: Share, host: Host, progress: Progress | None, lease: Lease | None = None
+    ) -> None:
         self.share = share
         self.host = host
-        self._delivery = store.delivery
+        self._lease = lease
+        self._delivery = store.delivery.under(lease)
         self._progress = progress or Progress()
         self.transfer = Transfer(store.blobs, share.blobs, partial(self._progress.sending, host.name))
         # A guest's journal went with the guest, so what was written off there will never turn up.
@@ -69,6 +73,8 @@ class Backlog:
         unique = {answer.attempt: answer for answer in arrived}
         if not unique:
             return
+        if any(a.seconds is None and not a.judgement.has_failures for a in unique.values()):
+            self._delivery.require_lease()  # only the owner may presume what became of an attempt
         only_copy = bool(self.host.guest) and any(a.judgement.has_failures for a in unique.values())
         self._delivery.settle(unique.values(), only_copy=only_copy)
         news = [answer for id, answer in unique.items() if not self._pending.pop(id).written_off]
@@ -77,7 +83,9 @@ class Backlog:
     def write_off(self, hello: Hello) -> list[Pending]:
         """Settles what was sent to another journal than this. It may have run, so it is not sent again."""
         strays = [attempt for attempt in self.pending if attempt.journal not in (None, hello.journal)]
-        self.settle(answers.of_stray(attempt, hello.place) for attempt in strays)
+        went_with_it = self.host.transport in ("lab", "local")
+        loss = self._lease.last_loss if self._lease and went_with_it else None
+        self.settle(answers.of_stray(attempt, hello.place, loss) for attempt in strays)
         return strays
 
     def plan_again(self, verifiers: Mapping[int, Verifier]) -> None:
@@ -91,9 +99,10 @@ class Backlog:
         if isinstance(problem, HostBlocked):
             blocked = Judgement(probing.result_for(problem))
             self.settle([Answer(attempt.id, blocked) for attempt in self.pending if attempt.journal is None])
+        cause = self._lease.located(problem.cause) if self._lease else problem.cause
         left = [attempt for attempt in self.pending if not attempt.written_off]
         if unsent := [attempt.id for attempt in left if attempt.journal is None]:
-            self._delivery.explain(unsent, f"not started: {problem.cause}", problem.next_step or _RESUME)
+            self._delivery.explain(unsent, f"not started: {cause}", problem.next_step or _RESUME)
         if sent := [attempt.id for attempt in left if attempt.journal is not None]:
-            self._delivery.explain(sent, f"no answer: {problem.cause}", _RESUME)
+            self._delivery.explain(sent, f"no answer: {cause}", _RESUME)
         self._progress.settled(self.host.name, [Verdict.UNREACHABLE] * len(left))

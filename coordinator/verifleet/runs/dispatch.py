@@ -1,7 +1,8 @@
-"""Plans a run, and carries it out with a thread for each host's share."""
+"""Plans a run, and carries it out with a thread for each host's share or through the host's pool."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from threading import Event
 
 from verifleet.blobs.artifacts import Given
@@ -16,6 +17,7 @@ from verifleet.runs.exchange import Options
 from verifleet.runs.threads import exclusive, for_each
 from verifleet.store import Store
 from verifleet.store.delivery import Share
+from verifleet.store.leases import key_of
 from verifleet_agent.contract.conditions import parse_all
 
 Cells = Sequence[tuple[Target, Sequence[Verifier]]]
@@ -80,7 +82,11 @@ def carry_out(
     """Safe to repeat: only unanswered attempts are sent, and the hosts' journals start none twice."""
     started = store.results.run(run).started_at
     shares = [share for share in store.delivery.shares(run) if share.host in hosts]
-    pins = kernels.Pins(store, shares)
+    own = [share for share in shares if not hosts[share.host].pool]
+    pooled = [share for share in shares if hosts[share.host].pool]
+    pins, resumed = kernels.Pins(store, travelling=bool(pooled)), options.built_ins is not None
+    if resumed:  # a host may have left its pool since
+        store.leases.revoke([key_of(run, share.host) for share in own])
 
     @contextmanager
     def alone(share: Share, stop: Event) -> Iterator[Share | None]:
@@ -89,16 +95,21 @@ def carry_out(
             yield share
             return
         with exclusive(f"{started} {run} {share.host}", stop) as held:
-            left = store.delivery.shares(run) if held else []
-            yield next((each for each in left if each.host == share.host), None)
+            yield next(iter(store.delivery.shares(run, share.host) if held else []), None)
 
     def work(share: Share, stop: Event) -> None:
         with alone(share, stop) as left:
             if left:
                 exchange.work_off(Backlog(store, left, hosts[share.host], progress), options, stop, pins)
 
+    tasks = [partial(work, share) for share in own]
+    if pooled:
+        from verifleet.runs.pools import handing
+
+        hand = partial(handing.carry_out, store, hosts, pins, progress or Progress(), resumed)
+        tasks += [partial(hand, group) for group in handing.groups(pooled, hosts)]
     try:
-        for_each(shares, work)
+        for_each(tasks, lambda task, stop: task(stop))
     except KeyboardInterrupt:
         store.delivery.patience.interrupted = True
         store.delivery.finish(run)

@@ -1,15 +1,15 @@
 """One kernel for all of a run's guests that ask for the same, on `resume` too."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from verifleet.blobs import sources
 from verifleet.errors import VerifleetError
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.lab import cache
-from verifleet.lab.kernels import resolving
+from verifleet.lab.kernels import entries, resolving
 from verifleet.lab.spec import KernelSpec
 from verifleet.lab.watch import Watch, on_terminal
 from verifleet.store import Store
@@ -29,34 +29,57 @@ def fixed(targets: Sequence[Target]) -> list[Target]:
 
 
 class Pins:
-    """The first host to want a kernel fetches or builds it. The others wait, and share a failure too."""
+    """The first host to want a kernel fetches or builds it. The others wait, and share a failure too.
 
-    def __init__(self, store: Store, shares: Sequence[Share]) -> None:
-        self._delivery = store.delivery
-        self._hosts: dict[KernelSpec, list[str]] = defaultdict(list)
-        for share in shares:
-            if share.kernel:
-                self._hosts[share.kernel].append(share.host)
-        self._turns = {kernel: threading.Lock() for kernel in self._hosts}
+    In a run with runners the kernels are `travelling`: each is in the database before it is pinned.
+    """
+
+    def __init__(self, store: Store, *, travelling: bool = False) -> None:
+        self._store, self._travelling = store, travelling
+        self._turns: dict[KernelSpec, threading.Lock] = {}
         self._outcomes: dict[KernelSpec, str | VerifleetError] = {}
 
     def apply(self, host: Host, share: Share, stop: threading.Event) -> Host:
         if not host.guest or not (kernel := share.kernel):
             return host
-        entry = share.kernel_entry or self._resolve(kernel, share.run, stop)
+        entry = share.kernel_entry or self._store.delivery.pin_kernel(
+            share.run, kernel, self._resolve(kernel, host.name, stop)
+        )
+        self.exchange(entry, stop)
         return host.with_guest(host.guest.booting(kernel, entry))
 
-    def _resolve(self, kernel: KernelSpec, run: int, stop: threading.Event) -> str:
-        with self._turns[kernel]:
+    def with_own_kernel(self, host: Host, stop: threading.Event) -> Host:
+        """For a probe, which has no run to pin it in. A runner fetches Debian's kernels for itself."""
+        if not host.guest or (kernel := host.guest.kernel_spec).is_debians:
+            return host
+        return host.with_guest(host.guest.booting(kernel, self._resolve(kernel, host.name, stop)))
+
+    def _resolve(self, kernel: KernelSpec, host: str, stop: threading.Event) -> str:
+        """The name of its entry in the lab's cache."""
+        with self._turns.setdefault(kernel, threading.Lock()):
             if kernel not in self._outcomes:
-                watch = Watch(stop, on_terminal(self._hosts[kernel][0]))
+                watch = Watch(stop, on_terminal(host))
                 try:
                     with cache.in_use(watch):
                         entry = resolving.ensure(kernel, watch).path.name
+                    self.exchange(entry, stop)
                 except VerifleetError as error:
                     self._outcomes[kernel] = error
                 else:
-                    self._outcomes[kernel] = self._delivery.pin_kernel(run, self._hosts[kernel], entry)
+                    self._outcomes[kernel] = entry
         if isinstance(outcome := self._outcomes[kernel], VerifleetError):
             raise outcome
         return outcome
+
+    def exchange(self, name: str, stop: threading.Event) -> None:
+        """Copies a travelling kernel between this machine's cache and the database, if either lacks it."""
+        if not self._travelling:
+            return
+        blobs, shared, watch = self._store.blobs, self._store.shared, Watch(stop)
+        with cache.in_use(watch):
+            here, there = entries.named(name), shared.named(name)
+            if here and not there:
+                blobs.add(source := sources.of_folder(here.path))
+                shared.send(source.blob, stop, name)
+            elif there and not here and shared.fetch(there, stop):
+                entries.adopt(name, blobs.path(there), watch)

@@ -40,7 +40,7 @@ def prepare(store: Store, config: Config, run: int | None, *, retry: bool) -> Re
     for host in hosts.values():
         if host.unusable:
             raise host.unusable
-        if host.transport == "celery":
+        if host.needs_a_broker:
             broker_of(host)
     for name in broken.keys() & hosts.keys():
         planned = {attempt.id: store.results.verifier(attempt) for attempt in broken[name]}

@@ -18,8 +18,6 @@ from verifleet.signoff.gathering import Gate
 from verifleet.store import Store
 from verifleet_agent.contract.conditions import facts_in
 
-# Given the number of attempts to come, shows their progress.
-
 
 def supply(
     store: Store,
@@ -40,14 +38,16 @@ def supply(
             with display(remainder.attempts) as progress:
                 resume.finish(store, remainder, progress)
         decision = gate.decide(store)
-    cells = _missing_cells(decision, config.hosts, gate.verifiers)
+    cells = _missing_cells(store, decision, config.hosts, gate.verifiers)
     if cells:
         with display(sum(len(chosen) for _, chosen in cells)) as progress:
             dispatch.run_cells(store, RunKind.SIGNOFF, gate.policy.subject, cells, progress, artifacts)
     return bool(cells) or not any(finding.needs_a_run for finding in decision.findings)
 
 
-def _missing_cells(decision: Decision, hosts: Mapping[str, Host], verifiers: Mapping[str, Verifier]) -> Cells:
+def _missing_cells(
+    store: Store, decision: Decision, hosts: Mapping[str, Host], verifiers: Mapping[str, Verifier]
+) -> Cells:
     """Where an entry has conditions the hosts are probed first, so that each gets only what it can supply."""
     findings = [finding for finding in decision.findings if finding.needs_a_run]
     named = (name for f in findings for name in (*f.group.selector.names, *f.doubted_hosts))
@@ -56,7 +56,7 @@ def _missing_cells(decision: Decision, hosts: Mapping[str, Host], verifiers: Map
 
     unsure = [Target(known[name]) for name in known if any(f.group.selector.conditions for f in asked[name])]
     conditions = {condition for finding in findings for condition in finding.group.selector.conditions}
-    for probed in probing.probe_hosts(unsure, conditions) if unsure else ():
+    for probed in probing.probe_hosts(unsure, conditions, store) if unsure else ():
         host = known[probed.host]
         if not probed.problem:  # one that gave no facts stays in the run, which will say why
             asked[host.name] = [

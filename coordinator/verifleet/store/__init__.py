@@ -12,9 +12,11 @@ from tempfile import TemporaryDirectory
 from verifleet.blobs.folder import VARIABLE, BlobStore
 from verifleet.store.database import Database
 from verifleet.store.delivery import Delivery
+from verifleet.store.leases import Leases
 from verifleet.store.observations import History
 from verifleet.store.patience import Patience
 from verifleet.store.results import Results
+from verifleet.store.shared import SharedBlobs
 from verifleet.store.subjects import Subjects
 
 
@@ -22,6 +24,8 @@ class Store:
     def __init__(self, database: Database, patience: Patience | None = None) -> None:
         self.database = database
         self.delivery = Delivery(database, patience or Patience())
+        self.leases = Leases(database)
+        self.shared = SharedBlobs(database, self.delivery.patience, lambda: self.blobs)
         self.history = History(database)
         self.results = Results(database)
         self.subjects = Subjects(database)

@@ -1,5 +1,6 @@
 """Connections and transactions, and keeping the schema current."""
 
+import importlib
 import os
 import sqlite3
 import threading
@@ -29,8 +30,9 @@ _version = sa.Table(
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self._url = _parse(url)
+    def __init__(self, url: str, idle_seconds: float | None = None) -> None:
+        """PostgreSQL ends a transaction that idles for `idle_seconds`, so a frozen process keeps no lock."""
+        self._url, self._idle_seconds = _parse(url), idle_seconds
         self.is_sqlite = self._url.get_backend_name() == "sqlite"
         self.name = self._url.database if self.is_sqlite else self._url.set(query={}).render_as_string()
         self._one_writer = threading.Lock()
@@ -45,6 +47,8 @@ class Database:
             sa.event.listen(self._engine, "connect", _configure_sqlite)
         else:  # first, since SQLAlchemy's own first query fails where text comes back as bytes
             sa.event.listen(self._engine, "connect", self._agree_on_encoding, insert=True)
+            if idle_seconds:
+                sa.event.listen(self._engine, "connect", self._limit_idling)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -103,11 +107,20 @@ class Database:
 
     def insert_new(self, table: sa.Table) -> sa.Insert:
         """An INSERT that leaves a row alone if it is there already."""
-        if self.is_sqlite:
-            from sqlalchemy.dialects.sqlite import insert
-        else:
-            from sqlalchemy.dialects.postgresql import insert  # type: ignore[assignment]
-        return insert(table).on_conflict_do_nothing()
+        statement: sa.Insert = self._insert(table).on_conflict_do_nothing()
+        return statement
+
+    def upsert(self, table: sa.Table, renewed: Iterable[str]) -> sa.Insert:
+        """An INSERT that changes only these columns of a row that is there already."""
+        insert = self._insert(table)
+        changes = {name: insert.excluded[name] for name in renewed}
+        statement: sa.Insert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+        return statement
+
+    def now(self) -> sa.ColumnElement[float]:
+        """In seconds, by the database's clock."""
+        sqlite, postgresql = "(julianday('now') - 2440587.5) * 86400", "date_part('epoch', clock_timestamp())"
+        return sa.literal_column(f"({sqlite if self.is_sqlite else postgresql})", sa.Double)
 
     def check_storable(self, names: Iterable[str]) -> None:
         """Prose that the database's encoding lacks is stored with escapes. A name must come back as it is."""
@@ -118,6 +131,13 @@ class Database:
                     f"The database {self.name} is in {encoding}, which cannot hold the name {name!r}",
                     "Use another name, or restore its pg_dump into a database made with `createdb -E UTF8`.",
                 )
+
+    def _insert(self, table: sa.Table) -> Any:
+        return importlib.import_module(f"sqlalchemy.dialects.{self._engine.dialect.name}").insert(table)
+
+    def _limit_idling(self, connection: Any, _: Any) -> None:
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{self._idle_seconds}s'")
+        connection.commit()
 
     def _agree_on_encoding(self, connection: Any, _: Any) -> None:
         """A SQL_ASCII database keeps whatever bytes it is given, so it is given UTF-8."""
@@ -177,7 +197,7 @@ class Database:
 
 def _may_pass(error: Exception) -> bool:
     if not isinstance(error, OperationalError | InterfaceError):
-        return False
+        return isinstance(error, DBAPIError) and error.connection_invalidated
     return not getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_READONLY", "SQLITE_ERROR"))
 
 

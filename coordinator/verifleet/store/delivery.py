@@ -1,9 +1,11 @@
 """The writes that carry a run from its plan to its results. Each is safe to repeat, and to race."""
 
+import copy
 import secrets
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import wraps
@@ -20,8 +22,9 @@ from verifleet.lab.spec import KernelSpec
 from verifleet.results.records import RunKind, WriteOff
 from verifleet.results.result import Result
 from verifleet.results.subjects import canonical
-from verifleet.store import rows, settling
+from verifleet.store import leases, rows, settling
 from verifleet.store.database import Database
+from verifleet.store.leases import Lease
 from verifleet.store.patience import Patience
 from verifleet.store.settling import Answer
 from verifleet.store.tables import UNSETTLED, attempts, probes, runs, verifiers, visits
@@ -86,6 +89,13 @@ class Delivery:
         self._database = database
         self._waiting: list[Answer] = []
         self._committing = threading.Lock()
+        self._lease: Lease | None = None
+
+    def under(self, lease: Lease | None) -> "Delivery":
+        """One that starts nothing once the lease is lost. A host's own answer is kept whoever brings it."""
+        fenced = copy.copy(self)
+        fenced._lease = lease
+        return fenced
 
     def plan(
         self,
@@ -140,21 +150,22 @@ class Delivery:
         if not after:
             return []
         latest = sa.select(sa.func.max(attempts.c.id)).filter_by(run_id=run, host=host)
-        with self._database.writing() as connection:
+        with self._owning() as connection:
             connection.execute(visits.select().filter_by(run_id=run, host=host).with_for_update())
             last = set(connection.scalars(latest.group_by(attempts.c.verifier)))
             return self._add(connection, run, host, [after[id] for id in after if id in last])
 
     @_patiently
-    def shares(self, run: int) -> list[Share]:
-        pending = defaultdict(list)
+    def shares(self, run: int, host: str | None = None) -> list[Share]:
+        """Of all its hosts, or of one."""
+        pending, only = defaultdict(list), {"host": host} if host else {}
         a = attempts.c
         owed = sa.select(
             a.id, a.host, a.verifier, a.digest, a.batch, a.journal, a.journal_place, a.written_off
         )
         with self._database.reading() as connection:
-            known = {(v.name, v.digest): v for v in rows.verifiers_of(connection, run)}
-            for row in connection.execute(owed.where(a.run_id == run, _OWED).order_by(a.id)):
+            known = {(v.name, v.digest): v for v in rows.verifiers_of(connection, run, **only)}
+            for row in connection.execute(owed.filter_by(run_id=run, **only).where(_OWED).order_by(a.id)):
                 verifier = known[row.verifier, row.digest]
                 pending[row.host].append(
                     Pending(
@@ -169,7 +180,7 @@ class Delivery:
             if not pending:
                 return []
             (planned,) = map(rows.as_run, rows.fetch(connection, runs, [run]))
-            columns = connection.execute(visits.select().filter_by(run_id=run).order_by(visits.c.position))
+            columns = visits.select().filter_by(run_id=run, **only).order_by(visits.c.position)
             return [
                 Share(
                     run,
@@ -182,14 +193,31 @@ class Delivery:
                     row.kernel and msgspec.convert(row.kernel, KernelSpec),
                     row.kernel_entry,
                 )
-                for row in columns
+                for row in connection.execute(columns)
                 if pending[row.host]
             ]
 
     @_patiently
-    def pin_kernel(self, run: int, hosts: Sequence[str], entry: str) -> str:
-        """Returns the entry that these hosts boot, which is another if a coordinator was quicker."""
+    def answered(self, run: int, hosts: Sequence[str]) -> dict[str, Counter[Verdict]]:
+        """By host, how many of the attempts that were sent to it have each verdict."""
+        a, counts = attempts.c, defaultdict[str, Counter[Verdict]](Counter)
+        query = sa.select(a.host, a.verdict, sa.func.count()).where(
+            a.run_id == run, ~_OWED, a.suite.is_(None)
+        )
+        with self._database.reading() as connection:
+            for part in rows.in_parts(hosts):
+                found = connection.execute(query.where(a.host.in_(part)).group_by(a.host, a.verdict))
+                for host, verdict, number in found:
+                    counts[host][Verdict(verdict)] = number
+        return counts
+
+    @_patiently
+    def pin_kernel(self, run: int, kernel: KernelSpec, entry: str) -> str:
+        """Returns the entry that the run boots for this kernel, which is another if someone was quicker."""
+        guests = sa.select(visits.c.host, visits.c.kernel).where(visits.c.kernel.is_not(None))
         with self._database.writing() as connection:
+            asked = connection.execute(guests.filter_by(run_id=run))
+            hosts = [host for host, theirs in asked if msgspec.convert(theirs, KernelSpec) == kernel]
             theirs = (visits.c.run_id == run) & visits.c.host.in_(hosts)
             pinned = sa.select(visits.c.kernel_entry).where(theirs).order_by(visits.c.host).with_for_update()
             entry = next(filter(None, connection.scalars(pinned).all()), entry)
@@ -217,7 +245,7 @@ class Delivery:
         new = probes.insert().values(
             run_id=run, host=host.name, tags=host.tags, promises=host.promises, **seen
         )
-        with self._database.writing() as connection:
+        with self._owning() as connection:
             probe: int = connection.execute(new.returning(probes.c.id)).scalar_one()
             connection.execute(visits.update().filter_by(run_id=run, host=host.name).values(probe_id=probe))
         return probe
@@ -240,7 +268,7 @@ class Delivery:
         if probe:
             is_certain = a.journal.is_(None) | (a.probe_id == probe)
             claim = claim.values(probe_id=sa.case((is_certain, probe)))
-        with self._database.writing() as connection:
+        with self._owning() as connection:
             return {
                 id
                 for part in rows.in_parts(sorted(ids))
@@ -268,14 +296,14 @@ class Delivery:
         """Says why attempts are still UNREACHABLE."""
         update = attempts.update().values(reason=reason, remedy=remedy)
         for part in rows.in_parts(ids):
-            with self._database.writing() as connection:
+            with self._owning() as connection:
                 connection.execute(update.where(_locked(part, _UNSETTLED)))
 
     @_patiently
     def drop(self, share: Share) -> bool:
         """Takes out a host whose facts are not those asked for. False if it has taken part already."""
         column = {"run_id": share.run, "host": share.host}
-        with self._database.writing() as connection:
+        with self._owning() as connection:
             if connection.scalar(sa.select(visits.c.probe_id).filter_by(**column).with_for_update()):
                 return False
             for table in (attempts, visits):
@@ -292,6 +320,19 @@ class Delivery:
     def finish(self, run: int) -> None:
         with self._database.writing() as connection:
             connection.execute(runs.update().filter_by(id=run).values(finished_at=datetime.now(UTC)))
+
+    @_patiently
+    def require_lease(self) -> None:
+        if self._lease:
+            with self._database.writing() as connection:
+                leases.require(connection, self._lease)
+
+    @contextmanager
+    def _owning(self) -> Iterator[sa.Connection]:
+        with self._database.writing() as connection:
+            if self._lease:
+                leases.require(connection, self._lease)
+            yield connection
 
     def _add(
         self, connection: sa.Connection, run: int, host: str, chosen: Sequence[Verifier]

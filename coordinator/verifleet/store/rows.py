@@ -76,14 +76,14 @@ def fetch(connection: sa.Connection, table: sa.Table, ids: Iterable[int | None])
     return [row for part in parts for row in connection.execute(table.select().where(table.c.id.in_(part)))]
 
 
-def verifiers_of(connection: sa.Connection, run: int) -> list[Verifier]:
+def verifiers_of(connection: sa.Connection, run: int, **column: str) -> list[Verifier]:
     """Each version that the run has an attempt at, by name."""
-    query = verifiers.select().where(used_in(run)).order_by(verifiers.c.name)
+    query = verifiers.select().where(used_in(run, **column)).order_by(verifiers.c.name)
     return [as_verifier(row) for row in connection.execute(query)]
 
 
-def used_in(run: int) -> sa.ColumnElement[bool]:
-    used = sa.select(attempts.c.verifier, attempts.c.digest).filter_by(run_id=run).distinct()
+def used_in(run: int, **column: str) -> sa.ColumnElement[bool]:
+    used = sa.select(attempts.c.verifier, attempts.c.digest).filter_by(run_id=run, **column).distinct()
     return sa.tuple_(verifiers.c.name, verifiers.c.digest).in_(used)
 
 

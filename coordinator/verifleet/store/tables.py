@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     DateTime,
     Dialect,
+    Double,
     Float,
     ForeignKey,
     Index,
@@ -161,7 +162,7 @@ attempts = Table(
     Column("journal_place", AnyText),
     Column("written_off", Text),  # why we settled it ourselves; its journal may yet turn up with the answer
     Column("artifacts", JSON(none_as_null=True)),  # by name, the digests that the agent checked
-    Index("ix_attempts_run", "run_id"),
+    Index("ix_attempts_share", "run_id", "host"),
     Index("ix_attempts_cell", "verifier", "host", "verdict", "id"),
     Index("ix_attempts_version", "verifier", "digest", "host", "verdict", "id"),
 )
@@ -181,4 +182,58 @@ outputs = Table(
     Column("stdout", LargeBinary, nullable=False),
     Column("stderr", LargeBinary, nullable=False),
     Column("files", LargeBinary),  # those that were collected, as MessagePack
+)
+
+# The times from here on are seconds by the database's own clock, which is the only one that all share.
+runners = Table(
+    "runners",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", AnyText, nullable=False),  # MACHINE:PID
+    Column("pool", AnyText, nullable=False),
+    Column("release", Text, nullable=False),
+    Column("lease_seconds", Double, nullable=False),
+    Column("joined_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+)
+
+# A host's share of a run, or a probe, that is offered to a pool.
+leases = Table(
+    "leases",
+    metadata,
+    Column("key", AnyText, primary_key=True),
+    Column("run_id", Id),
+    Column("pool", AnyText, nullable=False),
+    Column("release", Text, nullable=False),
+    Column("terms", LargeBinary, nullable=False),  # which only that release reads
+    Column("cpus", Integer, nullable=False),  # of a guest, and otherwise 0
+    Column("memory", Integer, nullable=False),
+    Column("offered_at", Double, nullable=False),
+    Column("wanted", Boolean, nullable=False),  # a runner has yet to take it up
+    Column("cancelled", Boolean, nullable=False),
+    Column("runner", Text),
+    Column("token", Text),  # new each time that it is taken
+    Column("losses", Integer, nullable=False),
+    Column("last_loss", AnyText),  # what became of the last runner that left it unfinished
+    Column("answer", LargeBinary),  # a probe's
+    Index("ix_leases_waiting", "pool", "wanted", "offered_at"),
+    Index("ix_leases_runner", "runner"),
+)
+
+shared_blobs = Table(
+    "shared_blobs",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    Column("name", Text),  # a kernel's entry in the lab's cache
+    Column("whole", Boolean, nullable=False),
+    Column("used_at", Double, nullable=False),
+)
+
+shared_pieces = Table(
+    "shared_pieces",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )

@@ -1,23 +1,31 @@
-"""Redis users for a fleet: one for coordinators, and one for each Celery host."""
+"""Redis users for a fleet: one for coordinators, one for each Celery host, and one for each pool."""
 
 import hashlib
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from verifleet import inputs
 from verifleet.errors import UsageError
 from verifleet.results.text import decode
-from verifleet_agent.worker.wire import Keys
+from verifleet_agent.worker.wire import Keys, pool_queue
 
 # An allow-list, because even `+@all -@dangerous` lets SCAN show other hosts' keys.
 _CONNECT = "+hello +ping +select"
-_COORDINATOR = "~verifleet:* +lpush +llen +blpop +set +expire +del"
+_DIAL = "+lpush +llen +blpop +set +expire +del"
 
 
-def rules(hosts: Sequence[str], passwords: Path) -> list[str]:
-    users = {"coordinator": _COORDINATOR}
+def rules(
+    hosts: Sequence[str], passwords: Path, pools: Mapping[str, Sequence[str]] | None = None
+) -> list[str]:
+    """`pools` have their own Celery hosts, which their runners dial."""
+    users = {"coordinator": f"~verifleet:* {_DIAL}"}
+    for pool, members in (pools or {}).items():
+        users[f"runner-{quote(pool, safe='')}"] = " ".join(
+            [f"(~{pool_queue(pool)} +brpop +llen)", *(f"(~{Keys(name).every} {_DIAL})" for name in members)]
+        )
     for keys in map(Keys, hosts):
         # Each pair of brackets ties commands to keys, so a host cannot even add to its own queue.
         users[f"host-{keys.quoted}"] = (

@@ -62,7 +62,7 @@ def remembered(
 ) -> list[probing.Probed]:
     """Probes the hosts, and stores what they say."""
     hosts = {target.host.name: target.host for target in targets}
-    answers = probing.probe_hosts(targets, needs)
+    answers = probing.probe_hosts(targets, needs, store)
     for answer in answers:
         if answer.problem is None:
             store.delivery.record_probe(hosts[answer.host], answer.facts, answer.warnings)

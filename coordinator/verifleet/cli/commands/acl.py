@@ -1,4 +1,4 @@
-"""Print Redis ACLs that confine each Celery host to its own keys.
+"""Print Redis ACLs that confine each Celery host and each pool to its own keys.
 
 The output is an aclfile for Redis 7, with hashes only. A user who has no password file yet is given one.
 """
@@ -24,5 +24,10 @@ def command(passwords: Path | None) -> None:
     config = context.load_config()
     folder = passwords or config.folder / ".verifleet" / "passwords"
     hosts = [host.name for host in config.hosts.values() if host.transport == "celery"]
-    click.echo("\n".join(redis_acl.rules(hosts, folder)))
+    pools = {
+        pool: [name for name in hosts if config.hosts[name].pool == pool]
+        for pool in dict.fromkeys(host.pool for host in config.hosts.values())
+        if pool
+    }
+    click.echo("\n".join(redis_acl.rules(hosts, folder, pools)))
     click.echo(f"The passwords are in {folder}, a file for each user.", err=True)

@@ -32,7 +32,7 @@ def command(patterns: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> St
             f"There is no negative control in {listing([verifier.name for verifier in chosen])}",
             "Only a verifier that is built on the kit has one; see docs/writing-verifiers.md.",
         )
-    targets = selection.select(config.hosts, on)
+    targets = selection.without_runners(selection.select(config.hosts, on), "audit")
     with live_progress(len(controlled) * len(targets)) as progress:
         # A script that was asked for by name and has no control leaves the audit unproven.
         found = running.run(chosen if patterns else controlled, targets, progress)

@@ -52,7 +52,7 @@ def command(
 ) -> Status:
     config = context.load_config()
     verifiers, globs = lookup.select_cases(config, [pattern])
-    targets = selection.select(config.hosts, on)
+    targets = selection.without_runners(selection.select(config.hosts, on), "bisect")
     for noun, names, hint in (
         ("verifier", [verifier.name for verifier in verifiers], "Name one."),
         ("host", [target.host.name for target in targets], "Choose one with --on."),

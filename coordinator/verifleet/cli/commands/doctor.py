@@ -1,4 +1,4 @@
-"""Check the configuration, programs, database, broker and hosts.
+"""Check the configuration, programs, database, broker, runners and hosts.
 
 It runs no verifier, and neither creates nor upgrades the database. It exits 3 if it finds a problem.
 """

@@ -46,7 +46,9 @@ def command(
 ) -> Status:
     config = context.load_config()
     explanations = explained.read(known) if known else []
-    stage = Stage(config, selection.select(config.hosts, on), live_progress)
+    stage = Stage(
+        config, selection.without_runners(selection.select(config.hosts, on), "explore"), live_progress
+    )
     found = explore(stage.play, stage.problems, seed, count, explanations, say)
     paths = [output / scripts.file_name(finding) for finding in found.findings]
     for finding, path in zip(found.findings, paths, strict=True):

@@ -5,6 +5,7 @@
 
 import re
 import shutil
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from verifleet.lab.kernels import vmlinuz
 from verifleet.lab.spec import KernelSpec
 from verifleet.lab.watch import LabError, Watch
 from verifleet_agent.facts.kconfig import parse_config
+from verifleet_agent.jobs import unpacking
 
 _LAYOUT = 2  # raise it when the files of an entry change meaning
 _BOOT_MODULES = {
@@ -66,6 +68,21 @@ def ensure(
         return release
 
     return cache.ensure(place(kernel, fingerprint), f"kernel {kernel}", build, watch)
+
+
+def adopt(name: str, archive: Path, watch: Watch) -> None:
+    """An entry of another machine's cache, which came as a folder's blob."""
+
+    def build(into: Path) -> str:
+        unpacking.unpack(str(archive), str(into / "sent"), time.time())
+        if not (sent := cache.lookup(into / "sent")):
+            raise LabError("The kernel that was sent is damaged", "Start a new run.")
+        for path in cache.files(sent):
+            path.rename(into / path.name)
+        cache.remove(sent.path)
+        return sent.label
+
+    cache.ensure(cache.folder("kernels") / name, "the run's kernel", build, watch)
 
 
 def _is_own_file(path: Path) -> bool:
