@@ -11,6 +11,12 @@
   roles:
     - verifleet_worker
 
+- name: Set up the runners
+  hosts: verifleet_runners
+  become: true
+  roles:
+    - verifleet_runner
+
 - name: Set up the SSH hosts
   hosts: verifleet_ssh_hosts
   become: true

@@ -32,7 +32,7 @@ pytestmark = [pytest.mark.lab, pytest.mark.timeout(3600)]
 
 
 class Site:
-    """One guest in all three parts: coordinator, the worker `edge` and the SSH host `rack`."""
+    """One guest in every part: coordinator, runner, the worker `edge`, and the SSH hosts `rack` and `far`."""
 
     def __init__(self, folder, guest):
         self.folder, self.guest = folder, guest
@@ -56,9 +56,13 @@ class Site:
             "verifleet_coordinator_settings": f'[nightly]\nverifiers = ["{PEAK}"]',
             "verifleet_worker_broker": "rediss://127.0.0.1:6380/0",
             "verifleet_ssh_host_swap_mib": 32,
+            "verifleet_runner_pool": "annex",
+            "verifleet_runner_user": "verifleet-coordinator",  # who owns the SQLite file
+            "verifleet_runner_database": "sqlite:////var/lib/verifleet/verifleet.db",
         }
-        groups = {"coordinators": "edge", "workers": "edge", "ssh_hosts": "rack"}
+        groups = {"coordinators": "edge", "workers": "edge", "runners": "edge", "ssh_hosts": "rack"}
         children = {f"verifleet_{group}": {"hosts": {host: None}} for group, host in groups.items()}
+        children["verifleet_ssh_hosts"]["hosts"]["far"] = {"verifleet_pool": "annex"}
         (folder / "inventory.json").write_text(json.dumps({"all": {"vars": shared, "children": children}}))
 
     def build_wheels(self):
@@ -72,6 +76,7 @@ class Site:
         """The count of changes on each host."""
         program = Path(sys.executable).with_name("ansible-playbook")
         settings = {"ANSIBLE_PIPELINING": "1", "ANSIBLE_TIMEOUT": "120", "ANSIBLE_GATHER_TIMEOUT": "120"}
+        settings["ANSIBLE_FORKS"] = "1"  # the hosts are one machine
         with (self.folder / "play.log").open("w") as log:
             status = subprocess.call(
                 [program, "-i", self.folder / "inventory.json", ROOT / "ansible/site.yml"],
@@ -83,7 +88,7 @@ class Site:
         said = (self.folder / "play.log").read_text()
         print(said[said.find("PLAY RECAP") :])
         assert status == 0, said
-        assert not any(self.password(user) in said for user in ("coordinator", "host-edge"))
+        assert not any(self.password(user) in said for user in ("coordinator", "host-edge", "runner-annex"))
         return {host: int(n) for host, n in re.findall(r"^(\S+) +: ok=\d+ +changed=(\d+)", said, re.M)}
 
     def password(self, user):
@@ -125,7 +130,7 @@ def site(tmp_path_factory):
 
 
 def test_a_second_pass_changes_nothing(site):
-    assert site.play() == {"edge": 0, "rack": 0}
+    assert site.play() == {"edge": 0, "far": 0, "rack": 0}
 
 
 def test_the_worker_measures_in_its_own_unit(site):
@@ -161,12 +166,13 @@ def test_a_killed_worker_comes_back_able_to_measure(site):
         assert project("run", PEAK, "--json").verdicts == {(PEAK, "edge"): "PASS"}
 
 
-def test_the_nightly_unit_reaches_both_hosts(site):
+def test_the_nightly_unit_reaches_every_host(site):
     wait_until(lambda: "serving edge" in site.worker_log(), "the worker", SLOW)
     started = site.guest.run("systemctl start verifleet-nightly.service", check=False)
     assert started.returncode == 0, site.guest.run("journalctl -o cat -u verifleet-nightly").stdout
     cells = json.loads(site.guest.run(f"{AS_COORDINATOR} matrix --json").stdout)["cells"]
-    assert {cell["host"]: cell["verdict"] for cell in cells} == {"edge": "PASS", "rack": "PASS"}
+    assert {cell["host"]: cell["verdict"] for cell in cells} == dict.fromkeys(("edge", "far", "rack"), "PASS")
+    assert "finished" in site.guest.run("journalctl -o cat -u verifleet-runner").stdout
     assert site.guest.run("systemctl is-active verifleet-nightly.timer").stdout == "active\n"
 
 

@@ -60,9 +60,7 @@ def test_hosts_that_ask_for_one_kernel_get_the_same_though_it_is_rebuilt_meanwhi
         )
         shares, pins = opened.delivery.shares(run), []
         for share in shares:  # each as a coordinator of its own would
-            pins.append(
-                kernels.Pins(opened).apply(loaded.hosts[share.host], share, Event()).guest.pin
-            )
+            pins.append(kernels.Pins(opened).apply(loaded.hosts[share.host], share, Event()).guest.pin)
             package(tmp_path, {VMLINUZ: image(fill=b"2")})
         assert [share.kernel_entry for share in opened.delivery.shares(run)] == pins == pins[:1] * 2
     assert (cache.folder("kernels") / pins[0] / "vmlinuz").read_bytes() == image(fill=b"1")

@@ -41,7 +41,7 @@ def explore(
     traces = play(sequences)
     signs = [sign for steps, seen in zip(sequences, traces, strict=True) for sign in signs_in(steps, seen)]
     if signs:
-        say(f"shrinking what was seen, of {len({sign.identity for sign in signs})} kinds")
+        say(f"shrinking what was seen (kinds: {len({sign.identity for sign in signs})})")
     found, unsteady = shrinking.shrunk(signs, play)
     reasons = [next((each.reason for each in explanations if each.covers(sign)), None) for sign in found]
     return Exploration(

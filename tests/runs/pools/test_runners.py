@@ -63,7 +63,9 @@ def test_a_pool_gives_the_same_matrix_as_the_command_alone(pool, sshd):
     runners = [pool.runner(), pool.runner()]
     with running_worker(pool.folder / "worker", "c", pool.redis.url):
         pooled = pool.configure(hosts, **more)(*command)
-        alone = pool.configure({name: {**host, "pool": None} for name, host in hosts.items()}, **more)(*command)
+        alone = pool.configure({name: {**host, "pool": None} for name, host in hosts.items()}, **more)(
+            *command
+        )
     assert pooled.status == 1
     assert list(pooled.verdicts.items()) == list(alone.verdicts.items())
     assert [pooled.verdicts[name, "b"] for name in ("built", "folder")] == ["PASS"] * 2

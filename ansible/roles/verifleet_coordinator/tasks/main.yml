@@ -9,23 +9,19 @@
     system: true
     home: /var/lib/verifleet
 
-- name: Create its private folders
+- name: Create the folder for its passwords
   ansible.builtin.file:
-    path: "{{ item }}"
+    path: /etc/verifleet/passwords
     state: directory
     owner: "{{ verifleet_coordinator_user }}"
     mode: "0700"
-  loop: [/etc/verifleet/ssh, /etc/verifleet/passwords]
 
 - name: Make its SSH key
-  ansible.builtin.shell:
-    cmd: |
-      set -e
-      ssh-keygen -q -t ed25519 -N '' -C verifleet -f identity
-      touch known_hosts
-      chown {{ verifleet_coordinator_user | quote }} identity identity.pub known_hosts
-    chdir: /etc/verifleet/ssh
-    creates: identity
+  ansible.builtin.import_role:
+    name: verifleet_ssh_key
+  vars:
+    verifleet_ssh_key_folder: /etc/verifleet/ssh
+    verifleet_ssh_key_owner: "{{ verifleet_coordinator_user }}"
 
 - name: Write the configuration
   ansible.builtin.template:

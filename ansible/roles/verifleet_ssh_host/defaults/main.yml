@@ -1,5 +1,5 @@
 ---
-# Public keys that may log in, besides those of the coordinators.
+# Public keys that may log in, besides those of the coordinators, or of the runners of its pool.
 verifleet_ssh_host_keys: []
 verifleet_ssh_host_coordinators: "{{ groups.verifleet_coordinators | default([]) }}"
 verifleet_ssh_host_packages: "{{ ['dbus-user-session', 'libpam-systemd'] if ansible_facts.os_family == 'Debian' else [] }}"

@@ -4,11 +4,11 @@
     name: "{{ verifleet_ssh_host_packages }}"
   when: verifleet_ssh_host_packages | length > 0
 
-- name: Read the coordinators' keys
+- name: Read the keys of the machines that dial it
   ansible.builtin.slurp:
-    src: /etc/verifleet/ssh/identity.pub
+    src: "{{ verifleet_ssh_host_their_folder }}/identity.pub"
   delegate_to: "{{ item }}"
-  loop: "{{ verifleet_ssh_host_coordinators }}"
+  loop: "{{ verifleet_ssh_host_dialled_by }}"
   register: verifleet_ssh_host_read
 
 - name: Create the account's SSH folder
@@ -27,18 +27,18 @@
     mode: "0600"
   loop: "{{ verifleet_ssh_host_keys + verifleet_ssh_host_read.results | map(attribute='content') | map('b64decode') | list }}"
 
-- name: Tell the coordinators this host's key
+- name: Tell those machines this host's key
   ansible.builtin.known_hosts:
-    path: /etc/verifleet/ssh/known_hosts
+    path: "{{ verifleet_ssh_host_their_folder }}/known_hosts"
     name: "{{ known_as }}"
     key: "{{ known_as }} ssh-ed25519 {{ ansible_facts.ssh_host_key_ed25519_public }}"
   vars:
-    # Through hostvars, because in a delegated task the bare names describe the coordinator.
+    # Through hostvars, because in a delegated task the bare names describe the other machine.
     dialled: "{{ hostvars[inventory_hostname].ansible_host | default(inventory_hostname) }}"
     dialled_port: "{{ hostvars[inventory_hostname].ansible_port | default(22) }}"
     known_as: "{{ dialled if dialled_port | int == 22 else '[%s]:%s' | format(dialled, dialled_port) }}"
   delegate_to: "{{ item }}"
-  loop: "{{ verifleet_ssh_host_coordinators }}"
+  loop: "{{ verifleet_ssh_host_dialled_by }}"
   throttle: 1
 
 - name: Create the folder for the account's delegation

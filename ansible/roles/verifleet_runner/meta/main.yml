@@ -1,0 +1,3 @@
+---
+dependencies:
+  - role: verifleet_install
