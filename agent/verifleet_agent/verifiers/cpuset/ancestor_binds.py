@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.kit import Trial, attempt, verifier
 from verifleet_agent.verifiers.cpuset._lists import allowed, listed, spelled, two_cpus
 
 
@@ -24,7 +24,10 @@ def verify(trial: Trial) -> None:
     ):
         if spelled(listed(child, "cpuset.cpus")) != str(asked):
             child.write("cpuset.cpus", asked)
-        parent.write("cpuset.cpus", both if trial.control else above)
+        answer = attempt(parent.write, "cpuset.cpus", both if trial.control else above)
+        trial.expect_equal(f"{name}_change", answer, "ok")
+        if answer != "ok":
+            return
         trial.expect_equal(f"{name}_granted", spelled(listed(child, "cpuset.cpus.effective")), due)
         trial.expect_equal(f"{name}_allowed", allowed(worker.pid), due)
         trial.expect_equal(f"{name}_asked", spelled(listed(child, "cpuset.cpus")), str(asked))
