@@ -24,7 +24,8 @@ from verifleet.results.records import Output, RunKind
 from verifleet.results.result import Judgement, Reading, Result
 from verifleet.store import Store, open_store
 from verifleet.store.settling import Answer
-from verifleet.web.export import export_html
+from verifleet.web.export import html_pieces
+from verifleet.web.views import RunViews
 from verifleet_agent.contract import needs
 from verifleet_agent.contract.facts import FACTS, Facts
 from verifleet_agent.contract.messages import Program
@@ -46,15 +47,15 @@ ACT = f"""async ([selector, text, awaited]) => {{
     while (!document.querySelector(awaited)) await new Promise((done) => setTimeout(done));
     {DRAWN} return performance.now() - start;
 }}"""
-HIDDEN_ROW, HIDDEN_HOST, CLEARED = "#grid tr[hidden]", "#grid .host[hidden]", "#clear[hidden]"
+FILTERED, HIDDEN_HOST, CLEARED = "#clear:not([hidden])", "#grid .host[hidden]", "#clear[hidden]"
 STEPS = {
-    "filter by text": ("#text", "memory", HIDDEN_ROW),
+    "filter by text": ("#text", "memory", FILTERED),
     "clear the text": ("#clear", None, CLEARED),
     "filter by host condition": ("#on", "cgroup.mode=v2, kernel.version>=6.1", HIDDEN_HOST),
     "clear the condition": ("#clear", None, CLEARED),
-    "filter by verdict": ("[data-verdict=FAIL]", None, HIDDEN_ROW),
+    "filter by verdict": ("[data-verdict=FAIL]", None, FILTERED),
     "clear the verdict": ("#clear", None, CLEARED),
-    "filter to disagreement": ("#disagree", None, HIDDEN_ROW),
+    "filter to disagreement": ("#disagree", None, FILTERED),
     "clear the disagreement": ("#clear", None, CLEARED),
     "open a cell": ("#grid td.PASS", None, "#detail h2"),
 }
@@ -104,7 +105,7 @@ def measure(page: Page, file: Path, cells: int) -> dict[str, float]:
     page.add_init_script(UNTIL_USABLE)
     page.goto(file.as_uri())
     times = {"open until usable": page.wait_for_function("() => window.usableAt").json_value()}
-    if (found := page.evaluate("() => document.querySelectorAll('#grid td[class]').length")) != cells:
+    if (found := sum(map(int, page.locator("[data-verdict] span:last-child").all_text_contents()))) != cells:
         sys.exit(f"The page has {found} cells, not {cells}")
     return times | {name: page.evaluate(ACT, step) for name, step in STEPS.items()}
 
@@ -120,7 +121,7 @@ def main() -> int:
         with open_store(f"sqlite:///{folder}/verifleet.db") as store:
             fill(store, asked.hosts, asked.verifiers, asked.runs)
             start = time.perf_counter()
-            file.write_text(export_html(store), "utf-8")
+            file.write_text("".join(html_pieces(RunViews(store, store.results.matrix()))), "utf-8")
         print(f"{asked.hosts} hosts x {asked.verifiers} verifiers, {asked.runs} runs; {os.cpu_count()} cores")
         print(f"export: {time.perf_counter() - start:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])

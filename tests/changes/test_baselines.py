@@ -143,7 +143,7 @@ def test_a_run_by_day_takes_no_news_from_the_nightly(past, last_night, by_day, t
 
 def test_an_old_run_is_compared_with_what_came_before_it(past):
     _, _, third, *_ = past.series("PASS BLOCKED BLOCKED FAIL FAIL")
-    (change,) = comparing.of_run(past.store, past.store.results.run(third)).changes
+    (change,) = comparing.of_matrix(past.store, past.store.results.matrix(third)).changes
     assert (change.kind, change.before.verdict) == ("lost", "PASS")
 
 

@@ -17,7 +17,7 @@ from tap.parser import Parser
 from tests.support.evidence import HOSTS, NOW, History, waive
 from verifleet.policy.cover import waived_cells
 from verifleet.policy.file import parse_policy
-from verifleet.reports.exports import Sheet, render
+from verifleet.reports.exports import Sheet, pieces
 from verifleet.results import matrix
 from verifleet.results.records import Run, Visit
 from verifleet.results.result import Reading
@@ -44,6 +44,10 @@ HOSTILE = [
     "a\\|b | `c` **d** _e_ ~~f~~ [g](h) ![i](j) $k$ \\",
     "пик 峰 🙂",
 ]
+
+
+def render(format, sheet):
+    return "".join(pieces(format, sheet))
 
 
 def sheet_of(history, waivers="", subject="rc1"):

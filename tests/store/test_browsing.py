@@ -2,13 +2,13 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.browser import export_html
 from tests.support.past import Past, facts
 from tests.support.postgres import running_postgres
 from verifleet.errors import StoreError
 from verifleet.hosts.host import Host
 from verifleet.store import Store, browsing, open_store
 from verifleet.store.browsing import Browsing, ReadOnlyDatabase
-from verifleet.web.export import export_html
 
 
 @pytest.fixture(scope="module")

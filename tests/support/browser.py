@@ -7,7 +7,19 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
+from verifleet.web.export import html_pieces
+from verifleet.web.views import RunViews
+
 expect.set_options(timeout=60_000)
+
+
+def export_html(store, run=None, **options):
+    return "".join(html_pieces(RunViews(store, store.results.matrix(run), **options)))
+
+
+def show(page, folder, html, fragment=""):
+    (folder / "page.html").write_text(html, "utf-8")
+    page.goto((folder / "page.html").as_uri() + fragment)
 
 
 @contextmanager

@@ -4,10 +4,10 @@ from datetime import date
 
 from playwright.sync_api import expect
 
+from tests.support.browser import export_html, show
 from tests.support.past import facts
 from verifleet.hosts.selection import parse_selector
 from verifleet.policy.waivers import Waiver
-from verifleet.web.export import export_html
 
 HOSTS = {
     "old-1": facts("5.10.9", cgroup__mode="hybrid", swap__bytes=1 << 28, swap__kinds=["file"], root=False),
@@ -72,11 +72,6 @@ REFUSED = [
 ]
 
 
-def show(page, folder, html):
-    (folder / "matrix.html").write_text(html, "utf-8")
-    page.goto((folder / "matrix.html").as_uri())
-
-
 def test_the_host_filter_chooses_what_on_would(page, past, tmp_path):
     past.run({host: {"v": "PASS"} for host in HOSTS}, seen=HOSTS)
     show(page, tmp_path, export_html(past.store))
@@ -123,6 +118,7 @@ def test_cases_gaps_and_silent_hosts_have_their_views(page, past, tmp_path):
     suite = {"suite": "FAIL", "suite/a": "FAIL", "suite/b": "BLOCKED"}
     past.run({"h": suite, "down": {"suite": "UNREACHABLE"}}, printed=b"early\n" + b"." * 20_000 + b"\nlate")
     show(page, tmp_path, export_html(past.store))
+    page.click(".fold")
     expect(page.locator("#grid td:not([class])")).to_have_count(2)
     page.locator(".case td.FAIL").click()
     expect(page.locator("#detail .command pre")).to_have_text("verifleet run suite --on h")
@@ -139,14 +135,14 @@ def test_a_large_grid_shows_the_right_cells_wherever_it_is_scrolled(page, past, 
     cases = {f"s/{n}": "PASS" for n in range(49)}
     hosts = {f"h{n}": {"s": "PASS", **cases, "s/last": "FAIL" if n == 47 else "PASS"} for n in range(50)}
     past.run(hosts)
-    show(page, tmp_path, export_html(past.store))
+    show(page, tmp_path, export_html(past.store), "#open=s")
     failed, head = page.locator("#grid td.FAIL"), page.locator("#grid .host").nth(47)
     expect(failed).to_be_hidden()
     page.evaluate("() => document.querySelector('main').scrollTo(1e5, 1e5)")
     expect(failed).to_be_in_viewport()
     assert failed.bounding_box()["x"] == head.bounding_box()["x"]
     failed.click()
-    expect(page.locator("#panel")).to_be_focused()
+    expect(page.locator("#detail h2")).to_have_text("s/last on h47")
     page.keyboard.press("Escape")
     expect(failed).to_be_focused()
     for key in ("Home", "ArrowRight", *["PageUp"] * 3):
@@ -155,7 +151,7 @@ def test_a_large_grid_shows_the_right_cells_wherever_it_is_scrolled(page, past, 
     expect(page.locator(":focus")).to_be_in_viewport(ratio=1)
     page.fill("#on", "h4?")
     page.click("#disagree")
-    expect(page.locator("#grid td:visible")).to_have_count(10)
+    expect(page.locator("#grid td:visible")).to_have_count(20)  # the case, under its suite
     assert failed.bounding_box()["x"] == head.bounding_box()["x"]
 
 

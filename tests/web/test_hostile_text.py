@@ -6,11 +6,10 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import serving
+from tests.support.browser import export_html, serving
 from tests.support.past import Past, facts
 from tests.support.project import Project
 from verifleet.store import open_store
-from verifleet.web.export import export_html
 
 MARKUP = "</pre></script><script>window.obeyed = 1</script><img src=x onerror='window.obeyed = 1'>\"><!--"
 VERIFIER = "<img src=x onerror=obeyed=1>&host=#%41"
@@ -42,7 +41,8 @@ def visit_every_view(page, address):
     expect(detail.locator("details pre").last).to_have_text(f"{MARKUP}\\x1b[2J\\u202e")
     expect(detail.locator(".readings tr")).to_have_text([f"{MARKUP}7", f"text{MARKUP}"])
     command = shlex.split(detail.locator(".command pre").inner_text())
-    assert command == ["verifleet", "run", VERIFIER, "--on", HOST, "--subject", MARKUP]
+    assert command.pop(2).endswith(f"/{VERIFIER}.sh")
+    assert command == ["verifleet", "run", "--on", HOST, "--subject", MARKUP]
     expect_no_markup(page)
     detail.locator("h2 a").first.click()
     expect(detail.locator("figcaption").last).to_have_text(MARKUP)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import serving
+from tests.support.browser import export_html, serving, show
 from tests.support.project import FAILS, PASSES
 
 
@@ -18,12 +18,12 @@ def test_an_empty_store_says_how_to_start_and_then_follows_a_real_run(page, proj
 
         run = project.start("run", *scripts)
         try:
-            expect(page.locator("#grid td")).to_have_class(["PASS", "UNREACHABLE"])
+            expect(page.locator("#grid td")).to_have_class(["PASS", "WAITING running"])
             expect(page.locator(".headline")).to_contain_text("1 with no answer yet")
             expect(page.locator("#summary li")).to_have_count(0)
             page.fill("#text", "second")
-            page.click("#grid td.UNREACHABLE")
-            expect(page.locator("#detail header .badge")).to_have_text("UNREACHABLE")
+            page.click("#grid td.running")
+            expect(page.locator("#detail header .badge")).to_have_text("running")
         finally:
             gate.touch()
             project.finish(run)
@@ -32,4 +32,52 @@ def test_an_empty_store_says_how_to_start_and_then_follows_a_real_run(page, proj
         expect(page.locator("#grid td:visible")).to_have_class(["FAIL"])
         expect(page.locator("#masthead")).not_to_contain_text("not finished")
         expect(page.locator("#offline")).to_be_hidden()
-    expect(page.locator("#offline")).to_be_visible()
+    expect(page.locator("#offline")).to_be_in_viewport()
+
+
+def test_a_live_run_of_24_hosts_leaves_its_reader_alone(page, project):
+    project.configure({f"h{n:02}": {"transport": "local"} for n in range(24)})
+    gates = [project.folder / name for name in ("first", "second")]
+    waits = [f"while [ ! -e '{gate}' ]; do sleep 0.5; done; {PASSES}" for gate in gates]
+    scripts = [
+        project.script("a.sh", FAILS),
+        *(project.script(f"{name}.sh", wait, timeout=600) for name, wait in zip("bc", waits, strict=True)),
+    ]
+    page.set_viewport_size({"width": 1000, "height": 420})
+    looking = """() => ({
+        at: document.activeElement.ariaLabel,
+        chosen: getSelection().toString(),
+        scrolled: [document.querySelector("main").scrollLeft, document.querySelector("#panel").scrollTop],
+    })"""
+    with serving(project) as address:
+        run = project.start("run", *scripts)
+        try:
+            page.goto(address)
+            expect(page.locator("#grid td")).to_have_class(
+                [marks for marks in ("FAIL", "WAITING running", "WAITING queued") for _ in range(24)]
+            )
+            expect(page.locator("#unfinished")).to_contain_text("last answer")
+            page.goto(f"{page.url}#verifier=a&host=h20")
+            page.locator("#detail .command pre").evaluate("""(command) => {
+                getSelection().selectAllChildren(command);
+                command.closest("#panel").scrollTop = 40;
+            }""")
+            before = page.evaluate(looking)
+            assert before["at"] == "a on h20: FAIL" and before["chosen"] and all(before["scrolled"])
+            with page.expect_response("**/panel?*"):
+                gates[0].touch()
+            expect(page.locator("#grid td.PASS")).to_have_count(24)
+            assert page.evaluate(looking) == before
+        finally:
+            for gate in gates:
+                gate.touch()
+            project.finish(run)
+
+
+def test_a_run_that_has_stopped_answering_stands_out(page, past, tmp_path):
+    past.run({"a": {"v": "PASS"}, "b": {"v": "UNREACHABLE"}}, finish=False)
+    page.clock.install()
+    show(page, tmp_path, export_html(past.store))
+    expect(page.locator("#unfinished time")).to_have_class("age")
+    page.clock.fast_forward(3 * 3_600_000 + 60_000)
+    expect(page.locator("#unfinished time.stale")).to_have_text("3 hours ago")

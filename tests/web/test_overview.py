@@ -4,7 +4,7 @@ from verifleet.web.views import RunViews
 
 
 def overview_of(past):
-    return RunViews(past.store, past.store.results.run()).overview
+    return RunViews(past.store, past.store.results.matrix()).overview
 
 
 @pytest.mark.parametrize(

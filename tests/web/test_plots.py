@@ -15,11 +15,17 @@ def plots_of(*readings, verdict=Verdict.PASS):
 
 
 def test_time_goes_right_and_larger_values_go_up():
-    (plot,) = plots_of(*(Reading("peak", value) for value in (10, 30, 20)))
+    (plot,) = plots_of(*(Reading("peak", value) for value in (-10, 30, 10)))
     (line,) = plot.lines
-    assert [point.y for point in line] == [BOTTOM, TOP, (BOTTOM + TOP) / 2]
-    assert line[0].x < line[1].x < line[2].x
-    assert (plot.low.value, plot.high.value) == (10, 30)
+    assert [point.y for point in line.points] == [BOTTOM, TOP, (BOTTOM + TOP) / 2]
+    assert line.points[0].x < line.points[1].x < line.points[2].x
+    assert (plot.low.value, plot.high.value) == (-10, 30)
+
+
+def test_a_small_difference_looks_small():
+    (plot,) = plots_of(Reading("peak", 1000), Reading("peak", 1003))
+    low, high = plot.lines[0].points
+    assert 0 < low.y - high.y < 0.01 * (BOTTOM - TOP)
 
 
 def test_only_measured_numbers_in_one_unit_share_a_plot():

@@ -5,9 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import serving, watched_page
+from tests.support.browser import export_html, serving, watched_page
 from verifleet.store import open_store
-from verifleet.web.export import export_html
 
 ROWS = ["memory.peak", "memory.reset", "core.moves", "swap.counts"]
 
@@ -42,7 +41,7 @@ def test_the_first_screen_says_what_failed_what_changed_and_what_nobody_measures
     expect(page.locator("#grid .area b")).to_have_text(["memory", "core", "swap"])
     expect(page.locator("#grid .count")).to_have_text(["2/3", "0/3", "3/3", "0/3"])
     expect(page.locator("#grid .host")).to_contain_text(["5.10.9hybrid", "6.1.5v2·ctr", "6.12.2v2"])
-    assert len(set(page.locator(".filters .mark").all_inner_texts())) == 5
+    assert len(set(page.locator(".filters .mark:visible").all_inner_texts())) == 5
 
 
 def test_filters_combine_and_their_address_restores_them(page, address):
@@ -102,6 +101,7 @@ def test_a_shared_link_opens_its_cell_or_says_that_there_is_none(page, address):
     page.goto(f"{address}#verifier=swap.counts&host=old")
     expect(page.locator("#detail header")).to_contain_text("ERROR")
     expect(page.locator("[aria-selected=true]")).to_have_class(re.compile("ERROR"))
+    expect(page.locator("[aria-selected=true]")).to_be_focused()
     page.evaluate("() => { navigator.clipboard.writeText = async (text) => (window.copied = text) }")
     page.click("#share")
     lasting = f"{address}runs/2" if address.startswith("http") else address
@@ -120,6 +120,10 @@ def test_the_keyboard_alone_filters_moves_opens_and_closes(page, address):
     for key in ("End", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#detail h2")).to_have_text("memory.peak on new")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#detail h2")).to_have_text("memory.peak on mid")
+    for key in ("ArrowRight", "Enter"):
+        page.keyboard.press(key)
     expect(page.locator("#panel")).to_be_focused()
     page.keyboard.press("Escape")
     expect(page.locator("#panel")).to_be_hidden()

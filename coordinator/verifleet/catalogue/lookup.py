@@ -148,7 +148,7 @@ def _script(path: Path, known: dict[str, Callable[[], Verifier]], supplies: Supp
     table = supplies.config.verifiers.get(path.stem)
     if isinstance(table, dict) and supplies.path(str(table.get("path"))).resolve() == path.resolve():
         return known[path.stem]()
-    return scripts.from_file(path, supplies)
+    return replace(scripts.from_file(path, supplies), path=os.path.abspath(path))
 
 
 def _built_in(name: str, path: str) -> Verifier:

@@ -20,6 +20,7 @@ class Verifier:
     digest: str
     # Where its blobs come from. One that was read from the store has none.
     sources: tuple[Source, ...] = field(default=(), compare=False)
+    path: str | None = field(default=None, compare=False)  # of a script that only its path can choose
 
     @property
     def needs(self) -> tuple[Condition, ...]:

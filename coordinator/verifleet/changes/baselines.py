@@ -1,10 +1,12 @@
 """Which earlier result each cell of a run is compared with."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from verifleet.changes.diff import Side, one_per_cell
 from verifleet.results.drift import differences
+from verifleet.results.matrix import Matrix
 from verifleet.results.observation import CellKey, Observation
 from verifleet.results.records import Run, RunKind
 from verifleet.store.observations import MEASURED, History
@@ -14,6 +16,7 @@ from verifleet_agent.contract.verdicts import Verdict
 ASIDE = (RunKind.WHERE, RunKind.IMPORT)
 # Two attempts are of one build if they differ in none of these.
 _OF_A_BUILD = ("subject", "artifacts", "digest", "kernel.release", "kernel.build")
+_CELLS_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,40 @@ class Baseline:
         return key in self.last_time or (old.attempt.suite, old.attempt.host) in self.last_time
 
 
-def of_run(history: History, run: Run, now: Side) -> Baseline:
-    """A nightly follows on from the last nightly, so that a run by hand in between cannot take its news."""
-    cells = now.keys() | known_cases(history, now.keys())
+def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline]]:
+    """Its cells and what they are compared with, a few hosts at a time: both may not fit in memory.
+
+    A nightly follows on from the last nightly, so that a run by hand in between cannot take its news.
+    """
+    run = matrix.run
     just_before = history.latest_run(before=run.id)
     last_night = history.latest_run(kind=run.kind, before=run.id) if run.kind == RunKind.NIGHTLY else None
     previous = last_night or history.latest_run(but=ASIDE, before=run.id)
-    last_time = one_per_cell(history.of_run(previous.id)) if previous else {}
-    up_to = last_night or just_before
-    if up_to is None:
+    gone = history.hosts_of_run(previous.id) if previous else []
+    hosts = sorted({*gone, *(visit.host for visit in matrix.visits)})
+    step = 1 + _CELLS_AT_ONCE // (len(matrix.rows) or 1)
+    for some in (hosts[start : start + step] for start in range(0, len(hosts), step)):
+        shown = (Observation(cell.shown, run) for host in some for cell in matrix.column(host))
+        now = {seen.key: seen for seen in shown}
+        yield now, _baseline(history, now, some, previous, last_night, just_before)
+
+
+def _baseline(
+    history: History,
+    now: Side,
+    hosts: Sequence[str],
+    previous: Run | None,
+    last_night: Run | None,
+    just_before: Run | None,
+) -> Baseline:
+    if (up_to := last_night or just_before) is None:
         return Baseline(None, {}, {}, {})
+    cells = now.keys() | known_cases(history, now.keys())
+    last_time = one_per_cell(history.of_run(previous.id, hosts)) if previous else {}
 
     # The previous run answers for most cells, and only the rest are looked up.
     own = {key: seen for key, seen in last_time.items() if not seen.attempt.imported}
-    measured = {key: seen for key, seen in own.items() if seen.verdict.measured and previous == up_to}
+    measured = {key: seen for key, seen in own.items() if seen.verdict.measured} if previous == up_to else {}
     measured |= last(
         history, cells - measured.keys(), MEASURED, up_to, last_night.kind if last_night else None
     )
@@ -64,9 +87,8 @@ def known_cases(history: History, suites: Collection[CellKey]) -> set[CellKey]:
     return {
         (name, host)
         for name in history.names()
-        for end, letter in enumerate(name)
-        if letter == "/"
-        for host in hosts.get(name[:end], ())
+        for slash in re.finditer("/", name)
+        for host in hosts.get(name[: slash.start()], ())
     }
 
 

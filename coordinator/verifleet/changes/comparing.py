@@ -7,6 +7,7 @@ from verifleet.changes import baselines
 from verifleet.changes.baselines import ASIDE, known_cases, last
 from verifleet.changes.diff import Change, Diff, Kind, best_evidence, compare, in_order, one_per_cell
 from verifleet.errors import UsageError, suggestion
+from verifleet.results.matrix import Matrix
 from verifleet.results.observation import CellKey, Observation
 from verifleet.results.records import Run, RunKind
 from verifleet.results.subjects import canonical
@@ -32,16 +33,17 @@ def between_subjects(store: Store, before: str, after: str) -> Diff:
     return Diff(before, after, compare(*sides), artifacts=artifacts)
 
 
-def of_run(store: Store, run: Run) -> Diff:
+def of_matrix(store: Store, matrix: Matrix) -> Diff:
     """A run against each cell's last measured result."""
-    now = one_per_cell(store.history.of_run(run.id))
-    baseline = baselines.of_run(store.history, run, now)
-    changes = tuple(
-        replace(change, standing=change.kind is Kind.LOST and baseline.was_lost(change.key, run))
-        for change in compare({**baseline.unmeasured, **baseline.measured}, now)
-    )
-    unchanged = now.keys() - {change.key for change in changes}
-    return Diff(None, run, changes, tuple(sorted(key for key in unchanged if baseline.was_lost(key, run))))
+    run, changes, mended = matrix.run, list[Change](), list[CellKey]()
+    for now, baseline in baselines.of_matrix(store.history, matrix):
+        found = compare({**baseline.unmeasured, **baseline.measured}, now)
+        changes += (
+            replace(c, standing=True) if c.kind is Kind.LOST and baseline.was_lost(c.key, run) else c
+            for c in found
+        )
+        mended += (key for key in now.keys() - {c.key for c in found} if baseline.was_lost(key, run))
+    return Diff(None, run, in_order(changes), tuple(sorted(mended)))
 
 
 def of_latest(store: Store, verifiers: Iterable[str], hosts: Collection[str]) -> Diff:
@@ -51,11 +53,14 @@ def of_latest(store: Store, verifiers: Iterable[str], hosts: Collection[str]) ->
     verifier is among `verifiers`, in the last nightly or in the run before.
     """
     history, run = store.history, _latest_run(store)
-    diff = of_run(store, run)
+    matrix = store.results.matrix(run.id)
+    diff = of_matrix(store, matrix)
     changes = {change.key: change for change in diff.changes}
     if run.kind != RunKind.NIGHTLY:
         names = {*verifiers, *(change.verifier for change in diff.changes if change.kind is Kind.REMOVED)}
-        changes |= {loss.key: loss for loss in _losses(history, _left_out(history, run, names, hosts), run)}
+        changes |= {
+            loss.key: loss for loss in _losses(history, _left_out(history, matrix, names, hosts), run)
+        }
     if history.latest_run() != run:  # a `where --run` since then may have measured a lost cell again
         lost = [key for key, change in changes.items() if change.kind is Kind.LOST]
         for key, since in last(history, lost, MEASURED, None).items():
@@ -74,12 +79,12 @@ def _latest_run(store: Store) -> Run:
     raise UsageError(f"Run {unfinished.id} has not finished", "Wait for it, or `verifleet resume` it.")
 
 
-def _left_out(history: History, run: Run, verifiers: set[str], hosts: Collection[str]) -> set[CellKey]:
+def _left_out(history: History, matrix: Matrix, verifiers: set[str], hosts: Collection[str]) -> set[CellKey]:
     """The cells of those verifiers and of the last nightly's that the run did not have, with their cases."""
     last_night = history.latest_run(kind=RunKind.NIGHTLY)
     nightly = {verifier.name for verifier in history.verifiers_of(last_night.id)} if last_night else set()
     cells = {(name, host) for name in verifiers | nightly for host in hosts}
-    cells -= {observation.key for observation in history.of_run(run.id)}
+    cells -= {(cell.verifier, cell.host) for cell in matrix.cells}
     return cells | known_cases(history, cells)
 
 

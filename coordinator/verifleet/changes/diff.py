@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import attrgetter
 
 from verifleet.results import evidence
 from verifleet.results.drift import Difference, differences
@@ -23,6 +24,9 @@ class Kind(StrEnum):
     GAINED = "gained"
     ADDED = "added"
     REMOVED = "removed"
+
+
+_KINDS = list(Kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,16 +70,20 @@ def compare(before: Side, after: Side) -> tuple[Change, ...]:
 
 
 def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
-    kinds = list(Kind)
-    return tuple(sorted(changes, key=lambda change: (kinds.index(change.kind), change.key)))
+    ordered = list(changes)
+    for key in (attrgetter("host"), attrgetter("verifier"), lambda change: _KINDS.index(change.kind)):
+        ordered.sort(key=key)  # one by one, since a tuple for each would double a first night's memory
+    return tuple(ordered)
 
 
 def one_per_cell(observations: Iterable[Observation]) -> dict[CellKey, Observation]:
     """The attempt that a matrix would show for each cell."""
-    cells: dict[CellKey, dict[int, Observation]] = {}
-    for observation in observations:
-        cells.setdefault(observation.key, {})[observation.attempt.id] = observation
-    return {key: seen[evidence.shown(o.attempt for o in seen.values()).id] for key, seen in cells.items()}
+    cells: dict[CellKey, Observation] = {}
+    for seen in observations:
+        rival = cells.setdefault(seen.key, seen)
+        if rival is not seen and evidence.shown((rival.attempt, seen.attempt)) is seen.attempt:
+            cells[seen.key] = seen
+    return cells
 
 
 def best_evidence(

@@ -8,18 +8,22 @@ from functools import cache
 from verifleet.changes.diff import Change, Diff, Kind
 from verifleet.policy.cover import waived_cells
 from verifleet.policy.waivers import Waiver
+from verifleet.results.matrix import Matrix
 from verifleet.results.observation import CellKey
 from verifleet.store import Store
 
 
-def waive(store: Store, diff: Diff, waivers: Sequence[Waiver], now: datetime) -> Diff:
+def waive(
+    store: Store, diff: Diff, waivers: Sequence[Waiver], now: datetime, at_hand: Matrix | None = None
+) -> Diff:
     in_force = [waiver for waiver in waivers if not waiver.expired(now)]
     if not in_force:
         return diff
 
     @cache
     def waived_in(run: int) -> dict[CellKey, Waiver]:
-        return waived_cells(store.results.matrix(run), in_force, now)
+        matrix = at_hand if at_hand and at_hand.run.id == run else store.results.matrix(run)
+        return waived_cells(matrix, in_force, now)
 
     def waiver_for(change: Change) -> Waiver | None:
         old, new = change.before, change.after or change.suite

@@ -2,6 +2,8 @@
 
 import json
 import os
+import sys
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +13,9 @@ import click
 from verifleet.api.project import Project
 from verifleet.cli.streams import say
 from verifleet.config import Config
+from verifleet.errors import UsageError
+from verifleet.hosts.host import Host
+from verifleet.reports.streaming import json_pieces
 from verifleet.results.matrix import Matrix
 from verifleet.results.progress import Progress
 from verifleet.results.status import Status
@@ -40,16 +45,30 @@ def open_store(loaded: Config | None = None) -> AbstractContextManager["Store"]:
     return project().open_store(loaded)
 
 
-def print_json(document: object) -> None:
+def configured_hosts() -> Mapping[str, Host]:
+    """For pages, which need only the store: if that is named, a broken configuration does not stop them."""
+    try:
+        return load_config().hosts
+    except UsageError as error:
+        database_url()
+        say(f"{error.cause}. The pages will know only the hosts of each run.")
+        return {}
+
+
+def print_json(document: Mapping[str, object]) -> None:
     """In ASCII, so that no host's text can reach a terminal as control characters."""
-    click.echo(json.dumps(document, indent=2 if os.isatty(1) else None))
+    if os.isatty(1):
+        click.echo(json.dumps(document, indent=2, default=list))
+    else:
+        sys.stdout.writelines(json_pieces(document, gap=""))
+        sys.stdout.flush()
 
 
 def report_matrix(matrix: Matrix, *, as_json: bool) -> Status:
     if as_json:
         from verifleet.reports.documents import matrix_document
 
-        print_json(matrix_document(matrix))
+        print_json(matrix_document(matrix, iter))
     else:
         from verifleet.reports.page import Page
         from verifleet.reports.terminal import print_matrix

@@ -35,7 +35,7 @@ def _argument(change: Change, settings: Settings) -> str:
     assert change.after
     name = change.after.attempt.suite or change.verifier
     case = change.verifier.removeprefix(name) if _suite_of_case(change) else ""
-    return settings.scripts.get(name, name) + case
+    return next((v.path for v in settings.verifiers if v.name == name and v.path), name) + case
 
 
 def _of_kernel(old: Observation, new: Observation, guest: GuestSpec | None) -> Iterator[Sequence[str]]:

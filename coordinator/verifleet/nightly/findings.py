@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from verifleet.changes.diff import Change, Diff
 from verifleet.policy.waivers import Waiver
@@ -34,18 +35,19 @@ class Findings:
     promises_changed: bool  # since the night before
     bisections: tuple[str, ...] = ()  # commands that would find the culprits
 
-    @property
+    @cached_property
     def new_failures(self) -> list[Cell]:
-        changed = {change.key for change in self.diff.changes if change.waiver is None}
+        failing = (c for c in self.diff.changes if c.after and c.after.verdict is Verdict.FAIL)
+        changed = {change.key for change in failing if change.waiver is None}
         return [cell for cell in self.failures if (cell.verifier, cell.host) in changed]
 
-    @property
+    @cached_property
     def failures(self) -> list[Cell]:
         """Those that no waiver covers."""
         failed = (cell for cell in self.matrix.cells if cell.verdict is Verdict.FAIL)
         return [cell for cell in failed if (cell.verifier, cell.host) not in self.waived]
 
-    @property
+    @cached_property
     def news(self) -> list[Change]:
         return [change for change in self.diff.changes if not change.standing and change.waiver is None]
 

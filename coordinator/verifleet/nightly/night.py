@@ -12,7 +12,7 @@ from verifleet.changes import comparing, waiving
 from verifleet.errors import UsageError
 from verifleet.nightly import bisecting
 from verifleet.nightly.findings import Findings, Steadiness
-from verifleet.nightly.folder import write_reports
+from verifleet.nightly.folder import Reports, write_reports
 from verifleet.nightly.report import summary_document
 from verifleet.nightly.settings import Settings
 from verifleet.nightly.webhook import Outbox
@@ -26,7 +26,7 @@ from verifleet.store import Store
 @dataclass(frozen=True)
 class Night:
     findings: Findings
-    reports: Path
+    reports: Reports
     pruned: int
     posted: int
     unsent: int
@@ -62,38 +62,43 @@ def run(
     run_id = dispatch.run(
         store, settings.verifiers, settings.targets, subject=subject, artifacts=artifacts, progress=progress
     )
-    findings = _findings(store, settings, run_id)
+    last_night = history.latest_run(kind=RunKind.NIGHTLY, before=run_id)
+    broken_before = set(
+        store.results.matrix(last_night.id, cases=False).broken_promises if last_night else ()
+    )
+    findings = _findings(store, settings, run_id, broken_before)
     for _ in range(settings.repeats):
         if not _repeat(store, settings, findings):
             break
-        findings = _findings(store, settings, run_id)
+        del findings  # two large nights may not fit in memory
+        findings = _findings(store, settings, run_id, broken_before)
     started = findings.matrix.run.started_at
     if settings.webhook and findings.has_news:
-        outbox.add(f"{started:%Y%m%dT%H%M%S.%f}", summary_document(findings))
+        outbox.add(
+            f"{started:%Y%m%dT%H%M%S.%f}", summary_document(findings, text_only=settings.webhook_is_chat)
+        )
     history.relabel(run_id, RunKind.NIGHTLY)
     queued = len(outbox.waiting())
     try:
-        folder = write_reports(store, findings, settings.reports)
+        reports = write_reports(store, findings, settings)
         pruned = history.prune_outputs(started - settings.keep_output) if settings.keep_output else 0
     finally:
         problem = outbox.send(settings.webhook) if settings.webhook else None
     unsent = len(outbox.waiting())
-    return Night(findings, folder, pruned, queued - unsent, unsent, problem)
+    return Night(findings, reports, pruned, queued - unsent, unsent, problem)
 
 
-def _findings(store: Store, settings: Settings, run_id: int) -> Findings:
+def _findings(store: Store, settings: Settings, run_id: int, broken_before: set[tuple[str, str]]) -> Findings:
     now = datetime.now(UTC)
     matrix = store.results.matrix(run_id)
-    tonight = replace(matrix.run, kind=RunKind.NIGHTLY)
-    last_night = store.history.latest_run(kind=RunKind.NIGHTLY, before=run_id)
-    broken_before = store.results.matrix(last_night.id).broken_promises if last_night else []
-    diff = waiving.waive(store, comparing.of_run(store, tonight), settings.waivers, now)
+    matrix = replace(matrix, run=replace(matrix.run, kind=RunKind.NIGHTLY))
+    diff = waiving.waive(store, comparing.of_matrix(store, matrix), settings.waivers, now, matrix)
     return Findings(
         matrix,
         diff,
         waived_cells(matrix, settings.waivers, now),
         tuple(waiver for waiver in settings.waivers if waiver.expired(now)),
-        set(broken_before) != set(matrix.broken_promises),
+        broken_before != set(matrix.broken_promises),
         bisecting.commands(diff, settings),
     )
 

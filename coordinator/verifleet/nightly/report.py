@@ -2,10 +2,12 @@
 
 import html
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 
 from verifleet.changes.diff import Kind
 from verifleet.nightly.findings import Findings, Steadiness
-from verifleet.reports import changes, words
+from verifleet.reports import changes, streaming, words
 from verifleet.reports.documents import Document, artifact_documents, matrix_document
 from verifleet.reports.page import Page
 from verifleet.reports.terminal import print_matrix
@@ -23,8 +25,8 @@ def findings_document(findings: Findings) -> Document:
         for (verifier, host), waiver in findings.waived.items()
     ]
     return {
-        **matrix_document(findings.matrix),
-        **changes.diff_document(findings.diff),
+        **matrix_document(findings.matrix, iter),
+        **changes.diff_document(findings.diff, iter),
         "new_failures": [_failure_document(cell) for cell in findings.new_failures],
         "bisect": list(findings.bisections),
         "waived": waived,
@@ -32,12 +34,14 @@ def findings_document(findings: Findings) -> Document:
     }
 
 
-def summary_document(findings: Findings) -> Document:
-    """Small enough for a chat service, which shows `text`."""
-    matrix = findings.matrix
-    counts = Counter(cell.verdict for cell in matrix.cells)
+def summary_document(findings: Findings, *, text_only: bool) -> Document:
+    """Small enough for a chat service, which shows `text`. Some refuse any other key."""
+    matrix, counts = findings.matrix, findings.matrix.counts
+    text = html.escape("\n".join(map(plain, _summary_lines(findings))), quote=False)
+    if text_only:
+        return {"text": text}
     return {
-        "text": html.escape("\n".join(map(plain, _summary_lines(findings))), quote=False),
+        "text": text,
         "run": matrix.run.id,
         "subject": matrix.run.subject,
         "artifacts": artifact_documents(matrix.run.artifacts),
@@ -61,19 +65,17 @@ def print_findings(page: Page, findings: Findings) -> None:
         ),
         ("Expired waivers", [f"{waiver.verifier}: {waiver}" for waiver in findings.expired]),
     ):
-        if lines:
-            page.heading(title)
-        for line in lines:
-            page.line(line, indent=2, hang=2)
+        page.section(title, lines)
     if findings.bisections:
         page.heading("To find the culprits")
     for command in findings.bisections:
         page.verbatim(command, indent=2)
 
 
-def findings_markdown(findings: Findings) -> str:
-    commands = "".join(f"    {plain(command)}\n" for command in findings.bisections)
-    return changes.diff_markdown(findings.diff) + (commands and f"\nTo find the culprits:\n\n{commands}")
+def findings_markdown(findings: Findings) -> Iterator[str]:
+    commands = [f"    {plain(command)}" for command in findings.bisections]
+    advice = ["", "To find the culprits:", "", *commands] if commands else []
+    return streaming.lines(chain(changes.diff_markdown(findings.diff), advice))
 
 
 def _repeats(cell: Cell) -> str:

@@ -2,22 +2,24 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from verifleet import inputs
-from verifleet.catalogue import lookup, scripts
+from verifleet.catalogue import lookup
 from verifleet.catalogue.verifier import Verifier
 from verifleet.config import Config
 from verifleet.errors import UsageError
 from verifleet.hosts import selection
+from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.policy.file import read_waivers
 from verifleet.policy.waivers import Waiver, waive_defects
+from verifleet.reports.exports import FORMATS
 from verifleet.results import defects
 
 WEBHOOK_VARIABLE = "VERIFLEET_WEBHOOK"
@@ -35,7 +37,10 @@ class Settings:
     keep_output: timedelta | None
     waivers: tuple[Waiver, ...]
     webhook: str | None = field(repr=False)
-    scripts: Mapping[str, str] = field(default_factory=dict)  # by name, those that only a path can choose
+    webhook_is_chat: bool = False
+    exports: Collection[str] = FORMATS
+    keep_reports: timedelta | None = None
+    hosts: Mapping[str, Host] = field(default_factory=dict)  # all that are configured
     program: tuple[str, ...] = ("verifleet",)  # how a printed command starts
 
 
@@ -49,6 +54,9 @@ class _Table:
     waivers: str | None = None
     waive_known_defects: Any = None
     webhook: str | None = None
+    webhook_form: Literal["full", "text"] = "full"
+    exports: str | list[str] | None = None
+    keep_reports: str | float | None = None
 
 
 def read(config: Config, subject: str | None) -> Settings:
@@ -65,7 +73,10 @@ def read(config: Config, subject: str | None) -> Settings:
         _retention(given.keep_output, f"{where}: keep_output"),
         waivers(config, config.hosts, subject),
         _webhook(given.webhook, f"{where}: webhook"),
-        {path.stem: str(path) for path in _script_files(patterns)},
+        given.webhook_form == "text",
+        _exports(given.exports, f"{where}: exports"),
+        _retention(given.keep_reports, f"{where}: keep_reports"),
+        config.hosts,
         ("verifleet", "--config", os.path.abspath(config.path)) if config.path else ("verifleet",),
     )
 
@@ -105,11 +116,6 @@ def _from_folder(config: Config, pattern: str) -> str:
     return str(path) if pattern not in config.verifiers and os.path.lexists(path) else pattern
 
 
-def _script_files(patterns: Iterable[str]) -> Iterator[Path]:
-    for path in (Path(pattern).absolute() for pattern in patterns if os.path.lexists(pattern)):
-        yield from scripts.in_folder(path) if path.is_dir() else [path]
-
-
 def _targets(config: Config, on: list[str]) -> tuple[Target, ...]:
     try:
         targets = selection.select(config.hosts, on)
@@ -121,6 +127,15 @@ def _targets(config: Config, on: list[str]) -> tuple[Target, ...]:
             "Choose hosts by name or @tag, and make the condition one of their promises.",
         )
     return tuple(targets)
+
+
+def _exports(value: str | list[str] | None, where: str) -> Collection[str]:
+    if value is None:
+        return FORMATS
+    chosen = [name.strip().lower() for name in ([value] if isinstance(value, str) else value)]
+    for name in (name for name in chosen if name not in FORMATS):
+        raise UsageError(f"{where}: there is no format {name!r}", f"Choose from {', '.join(FORMATS)}.")
+    return chosen
 
 
 def _retention(value: str | float | None, where: str) -> timedelta | None:

@@ -1,12 +1,12 @@
 """A diff, in a terminal, as Markdown and as JSON."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 
 from verifleet.changes.diff import Change, Diff, Kind
 from verifleet.reports import words
-from verifleet.reports.documents import Document, artifact_documents
+from verifleet.reports.documents import Document, Gather, artifact_documents
 from verifleet.reports.exports.markdown import escaped, table
 from verifleet.reports.page import Page, Span
 from verifleet.reports.timelines import (
@@ -24,11 +24,11 @@ _STYLES = {Kind.REGRESSED: "bold red", Kind.LOST: "bold red", Kind.FIXED: "green
 _MOST_GROUPS = 30
 
 
-def diff_document(diff: Diff) -> Document:
+def diff_document(diff: Diff, gather: Gather = list) -> Document:
     return {
         "before": _side_document(diff.before, diff.artifacts[0]),
         "after": _side_document(diff.after, diff.artifacts[1]),
-        "changes": [_change_document(change) for change in diff.changes],
+        "changes": gather(map(_change_document, diff.changes)),
         "mended": [{"verifier": verifier, "host": host} for verifier, host in diff.mended],
     }
 
@@ -77,7 +77,7 @@ def print_diff(page: Page, diff: Diff) -> None:
         if kind in _STYLES:
             _print_grouped(page, changes)
         else:
-            page.line(cell_names([change.key for change in changes]), indent=2, hang=2)
+            page.line(cell_names(change.key for change in changes), indent=2, hang=2)
         if failing := [
             c.key for c in changes if kind is Kind.ADDED and c.after and c.after.verdict is Verdict.FAIL
         ]:
@@ -89,15 +89,16 @@ def print_diff(page: Page, diff: Diff) -> None:
     page.line(tally(diff))
 
 
-def diff_markdown(diff: Diff) -> str:
+def diff_markdown(diff: Diff) -> Iterator[str]:
+    """Its lines."""
     old, new = (escaped(side_name(side)) for side in (diff.before, diff.after))
-    lines = [f"Comparing {new} with {old}: {tally(diff)}."]
+    yield f"Comparing {new} with {old}: {tally(diff)}."
     if named := _artifact_lines(diff):
-        lines += ["", *(f"- {escaped(line)}" for line in named)]
+        yield from ["", *(f"- {escaped(line)}" for line in named)]
     head = ["Change", "Verifier", "Host", old if diff.before else "Last measured", new, "Also changed"]
     if diff.changes:
-        lines += ["", *table(head, map(_markdown_row, diff.changes))]
-    return "\n".join(lines) + "\n"
+        yield ""
+        yield from table(head, map(_markdown_row, diff.changes))
 
 
 def _markdown_row(change: Change) -> list[str]:
@@ -149,11 +150,16 @@ def _arrow(change: Change) -> list[Span]:
     return [*side(change.before), " -> ", *side(change.after)]
 
 
-def cell_names(keys: Sequence[tuple[str, str]]) -> str:
-    verifiers, hosts = (list(dict.fromkeys(names)) for names in zip(*keys, strict=True))
-    if len(keys) == len(verifiers) * len(hosts):
-        return f"{words.listing(verifiers)} on {words.listing(hosts)}"
-    return words.listing([f"{verifier} on {host}" for verifier, host in keys])
+def cell_names(keys: Iterable[tuple[str, str]]) -> str:
+    by_verifier: dict[str, list[str]] = {}
+    for verifier, host in keys:
+        by_verifier.setdefault(verifier, []).append(host)
+    hosts = list(dict.fromkeys(host for some in by_verifier.values() for host in some))
+    number = sum(map(len, by_verifier.values()))
+    if number == len(by_verifier) * len(hosts):
+        return f"{words.listing(list(by_verifier))} on {words.listing(hosts)}"
+    each = (f"{verifier} on {host}" for verifier, some in by_verifier.items() for host in some)
+    return words.listing(list(islice(each, 7)), of=number)
 
 
 def _side_document(side: Run | str | None, of_subject: Sequence[Artifact]) -> Document:

@@ -1,7 +1,6 @@
 """Records as JSON. These keys are public: add to them, and rename none."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +11,8 @@ from verifleet.results.splits import splits
 from verifleet_agent.contract.messages import Artifact, Collected
 
 Document = dict[str, Any]
+# For the long arrays of a document: `list`, or `iter` if it is only to be streamed.
+Gather = Callable[[Iterable[Document]], Iterable[Document]]
 
 
 def timestamp(at: datetime | None) -> str | None:
@@ -98,7 +99,7 @@ def visit_document(visit: Visit) -> Document:
     }
 
 
-def matrix_document(matrix: Matrix) -> Document:
+def matrix_document(matrix: Matrix, gather: Gather = list) -> Document:
     run = matrix.run
     return {
         "run": run.id,
@@ -106,13 +107,13 @@ def matrix_document(matrix: Matrix) -> Document:
         "artifacts": artifact_documents(run.artifacts),
         "started_at": timestamp(run.started_at),
         "finished_at": timestamp(run.finished_at),
-        "hosts": [visit_document(visit) for visit in matrix.visits],
-        "verifiers": [{"name": row.verifier, "claim": row.claim} for row in matrix.rows],
-        "cells": [
+        "hosts": gather(map(visit_document, matrix.visits)),
+        "verifiers": gather({"name": row.verifier, "claim": row.claim} for row in matrix.rows),
+        "cells": gather(
             {**cell_document(cell), "changed_facts": {d.name: d.after for d in matrix.changed_facts(cell)}}
             for cell in matrix.cells
-        ],
+        ),
         "unmeasured": matrix.unmeasured,
-        "splits": [asdict(split) for split in splits(matrix)],
+        "splits": gather({**vars(it), "separators": list(map(vars, it.separators))} for it in splits(matrix)),
         "broken_promises": [{"host": host, "promise": promise} for host, promise in matrix.broken_promises],
     }

@@ -27,12 +27,13 @@ def save_collected(folder: Path, files: Iterable[Collected]) -> None:
         )
 
 
-def write_report(path: Path, text: str | bytes) -> None:
+def write_report(path: Path, text: str | bytes | Iterable[str]) -> None:
     """All of it or none: a write that fails leaves the earlier file as it was."""
-    data = text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
+    data = [text] if isinstance(text, bytes) else encoded([text] if isinstance(text, str) else text)
     try:
         if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                file.writelines(data)
         else:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
@@ -41,12 +42,16 @@ def write_report(path: Path, text: str | bytes) -> None:
         ) from None
 
 
-def _replace(path: Path, data: bytes) -> None:
+def encoded(pieces: Iterable[str]) -> Iterable[bytes]:
+    return (piece.encode(errors="backslashreplace") for piece in pieces)
+
+
+def _replace(path: Path, data: Iterable[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".verifleet-{secrets.token_hex(8)}")
     try:
         with draft.open("xb") as file:
-            file.write(data)
+            file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():

@@ -17,6 +17,8 @@ STYLES = {
     Verdict.UNREACHABLE: "bold cyan",
 }
 
+MOST_LINES = 300
+
 # Plain text, or text with a Rich style.
 Span = str | tuple[str, str]
 
@@ -47,6 +49,15 @@ class Page:
     def heading(self, *spans: Span) -> None:
         self.line()
         self.line(*((span, "bold") if isinstance(span, str) else span for span in spans))
+
+    def section(self, title: str, lines: Sequence[str]) -> None:
+        """Nothing, if there are no lines."""
+        if lines:
+            self.heading(title)
+        for line in lines[:MOST_LINES]:
+            self.line(line, indent=2, hang=2)
+        if lines[MOST_LINES:]:
+            self.line(f"and {len(lines) - MOST_LINES} more; --json has them all", indent=2)
 
     def advice(self, remedy: str, indent: int) -> None:
         """A remedy. One that ends in a shell command keeps the command on a line of its own."""

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from verifleet.reports import words
+from verifleet.reports import folding, words
 from verifleet.reports.page import STYLES, Page, Span, verdict_span, width_of
 from verifleet.reports.timelines import changed_fact_lines
 from verifleet.results.defects import Defect
@@ -32,8 +32,11 @@ def print_matrix(page: Page, matrix: Matrix) -> None:
     for artifact in run.artifacts:
         page.line(f"Artifact {short(artifact)}", hang=2)
     page.line()
-    if not _print_named_grid(page, matrix):
-        _print_numbered_grid(page, matrix)
+    grid = folding.folded(matrix)
+    if not _print_named_grid(page, grid):
+        _print_numbered_grid(page, grid)
+    if left_out := len(matrix.rows) - len(grid.rows):
+        page.line(f"The rows of {left_out} cases are left out here; --json has them all.")
 
     cells = matrix.cells
     by_verdict = {verdict: [cell for cell in cells if cell.verdict is verdict] for verdict in Verdict}
@@ -207,7 +210,4 @@ def _print_doubts(page: Page, matrix: Matrix) -> None:
         ("Facts changed during the run", changed_fact_lines(matrix)),
         ("No host could measure", matrix.unmeasured),
     ):
-        if lines:
-            page.heading(title)
-            for line in lines:
-                page.line(line, indent=2, hang=2)
+        page.section(title, lines)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from verifleet.results.evidence import Role
 from verifleet.results.result import Reading
@@ -20,10 +21,11 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(names: Sequence[str], most: int = 6) -> str:
-    if len(names) <= most + 1:
+def listing(names: Sequence[str], most: int = 6, of: int = 0) -> str:
+    """`of` is how many there are, if `names` are only the first."""
+    if (number := of or len(names)) <= most + 1:
         return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return f"{', '.join(names[:most])} and {number - most} more"
 
 
 def size(amount: int) -> str:
@@ -55,6 +57,7 @@ def reading_value(reading: Reading) -> str:
     return f"{digits} {reading.unit}" if reading.unit else digits
 
 
+@lru_cache(4096)
 def moment(at: datetime) -> str:
     return at.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from verifleet.results.observation import Observation
+from verifleet.results.records import Probe
 from verifleet_agent.contract.facts import CONFIG, HAS, PROGRAM, Facts, Value, lookup
 
 # The facts that the others mostly follow from.
@@ -35,6 +36,15 @@ def changed_facts(before: Facts, after: Facts) -> list[Difference]:
     return [Difference(name, before[name], after[name]) for name in sorted(names, key=fact_order)]
 
 
+def between_probes(before: Probe, after: Probe) -> list[Difference]:
+    """Every cell of a host asks the same, so it is worked out once."""
+    other, changes = after.comparisons.get(before.id, (None, []))
+    if other is not before.facts:
+        changes = changed_facts(before.facts, after.facts)
+        after.comparisons[before.id] = before.facts, changes
+    return list(changes)
+
+
 def _is_only_corrected(*probes: Facts) -> bool:
     """Older probes have 6.1.0 for Debian's 6.1.0-50, where newer ones of that same kernel have 6.1.176."""
     one_release = len({str(facts.get("kernel.release")) for facts in probes}) == 1
@@ -47,7 +57,8 @@ def differences(before: Observation, after: Observation) -> tuple[Difference, ..
         Difference("artifacts", _digests(before), _digests(after)),
         Difference("digest", before.attempt.digest, after.attempt.digest),
     )
-    return (*(d for d in labels if d.before != d.after), *changed_facts(before.facts, after.facts))
+    of_host = between_probes(before.probe, after.probe) if before.probe and after.probe else ()
+    return (*(d for d in labels if d.before != d.after), *of_host)
 
 
 def _digests(seen: Observation) -> list[str] | None:

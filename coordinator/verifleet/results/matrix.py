@@ -1,12 +1,12 @@
 """Verifiers against hosts, and what the whole amounts to."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
 from verifleet.results import defects, evidence
-from verifleet.results.drift import Difference, changed_facts
+from verifleet.results.drift import Difference, between_probes
 from verifleet.results.evidence import Fulfilment, Role
 from verifleet.results.records import Attempt, Probe, Run, Visit
 from verifleet.results.result import Result
@@ -15,28 +15,33 @@ from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.verdicts import Verdict
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     attempts: tuple[Attempt, ...]  # oldest first
+    _roles: frozenset[Role] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def shown(self) -> Attempt:
-        return evidence.shown(self.attempts) if self.attempts[1:] else self.attempts[0]
+        return self.attempts[0] if len(self.attempts) == 1 else evidence.shown(self.attempts)
 
-    @cached_property
-    def roles(self) -> set[Role]:
-        return evidence.apart_from_failures(self.attempts)
+    @property
+    def roles(self) -> frozenset[Role]:
+        if (roles := self._roles) is None:
+            roles = _shared(frozenset(evidence.apart_from_failures(self.attempts)))
+            object.__setattr__(self, "_roles", roles)
+        return roles
 
     @property
     def doubt(self) -> Role | None:
         """Why it cannot be relied on, even if its failures are waived."""
-        return min((role for role in self.roles if role.is_doubt), key=list(Role).index, default=None)
+        return _gravest_doubt(self.roles)
 
     @property
     def hides_a_doubt(self) -> bool:
         """Whether an attempt broke or went unanswered, though the cell's verdict does not say so."""
-        says_so = self.verdict in (Verdict.ERROR, Verdict.UNREACHABLE)
-        return not says_so and self.doubt in (Role.DOUBTS, Role.UNANSWERED)
+        if (doubt := self.doubt) is None or self.verdict in (Verdict.ERROR, Verdict.UNREACHABLE):
+            return False
+        return doubt in (Role.DOUBTS, Role.UNANSWERED)
 
     @property
     def known_defect(self) -> defects.Defect | None:
@@ -63,7 +68,18 @@ class Cell:
 
     @property
     def verdict(self) -> Verdict:
-        return self.shown.verdict
+        return self.shown.result.verdict
+
+
+@cache
+def _shared(roles: frozenset[Role]) -> frozenset[Role]:
+    """There may be a million cells, and there are few sets of roles."""
+    return roles
+
+
+@cache
+def _gravest_doubt(roles: frozenset[Role]) -> Role | None:
+    return min((role for role in roles if role.is_doubt), key=list(Role).index, default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +93,11 @@ class Row:
         return [host for host, cell in self.cells.items() if cell.verdict.measured]
 
     @property
+    def suite(self) -> str | None:
+        """For a case, the verifier that reported it."""
+        return next((cell.shown.suite for cell in self.cells.values()), None)
+
+    @property
     def is_detail(self) -> bool:
         return all(cell.shown.is_detail for cell in self.cells.values())
 
@@ -87,15 +108,22 @@ class Matrix:
     visits: tuple[Visit, ...]
     rows: tuple[Row, ...]
 
-    @property
+    @cached_property
     def cells(self) -> list[Cell]:
         return [cell for row in self.rows for cell in row.cells.values()]
 
-    @property
+    @cached_property
+    def counts(self) -> Counter[Verdict]:
+        return Counter(cell.verdict for cell in self.cells)
+
+    def column(self, host: str) -> Iterator[Cell]:
+        return (row.cells[host] for row in self.rows if host in row.cells)
+
+    @cached_property
     def unmeasured(self) -> list[str]:
         return [row.verifier for row in self.rows if not (row.measured_on or row.is_detail)]
 
-    @property
+    @cached_property
     def broken_promises(self) -> list[tuple[str, str]]:
         """Each host with a condition that it promised, and that did not hold when one of its cells ran."""
         probes: dict[str, dict[int, Probe]] = {visit.host: {} for visit in self.visits}
@@ -110,7 +138,7 @@ class Matrix:
         )
         return list(dict.fromkeys(broken))
 
-    @property
+    @cached_property
     def hidden_doubts(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.hides_a_doubt]
 
@@ -122,13 +150,13 @@ class Matrix:
     def changed_facts(self, cell: Cell) -> list[Difference]:
         """Where the facts that a cell ran under differ from those at the head of its column."""
         head, own = self._heads[cell.host], cell.shown.probe
-        return changed_facts(head.facts, own.facts) if head and own and head.id != own.id else []
+        return between_probes(head, own) if head and own and head.id != own.id else []
 
     @cached_property
     def _heads(self) -> dict[str, Probe | None]:
         return {visit.host: visit.probe for visit in self.visits}
 
-    @property
+    @cached_property
     def in_doubt(self) -> bool:
         """Whether it would still prove too little if every failure were waived."""
         return (
@@ -140,9 +168,9 @@ class Matrix:
             or bool(self.broken_promises)
         )
 
-    @property
+    @cached_property
     def status(self) -> Status:
-        if any(cell.verdict is Verdict.FAIL for cell in self.cells):
+        if self.counts[Verdict.FAIL]:
             return Status.FAILED
         return Status.NOT_PROVEN if self.in_doubt else Status.GOOD
 
@@ -152,19 +180,19 @@ def build(
 ) -> Matrix:
     """`attempts` come oldest first. Rows are sorted by name, with a suite's cases below it as they came."""
     columns = tuple(visits)
-    grid: dict[str, dict[str, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
+    grid: dict[str, dict[str, Cell]] = defaultdict(dict)
     order: dict[str, tuple[str, bool]] = {}
     for attempt in attempts:
-        grid[attempt.verifier][attempt.host].append(attempt)
+        cells = grid[attempt.verifier]
+        earlier = cells[attempt.host].attempts if attempt.host in cells else ()
+        cells[attempt.host] = Cell((*earlier, attempt))
         order[attempt.verifier] = (attempt.suite or attempt.verifier, attempt.suite is not None)
-    rows = tuple(
-        Row(
-            name,
-            claims.get(name, ""),
-            {v.host: Cell(tuple(grid[name][v.host])) for v in columns if v.host in grid[name]},
-        )
-        for name in sorted(grid, key=order.__getitem__)
-    )
+
+    def row(name: str) -> Row:
+        cells = grid.pop(name)
+        return Row(name, claims.get(name, ""), {v.host: cells[v.host] for v in columns if v.host in cells})
+
+    rows = tuple(map(row, sorted(grid, key=order.__getitem__)))
     return Matrix(run, tuple(_headed(visit, rows) for visit in columns), rows)
 
 

@@ -5,12 +5,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from verifleet.results.result import Result
 from verifleet_agent.contract.conditions import parse_all
 from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import Artifact, Collected
 from verifleet_agent.contract.verdicts import Verdict
+
+# What an attempt has until it is answered, or its host is given up.
+PLANNED = Result(
+    Verdict.UNREACHABLE, "no answer yet", remedy="If the run has stopped, `verifleet resume` it."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +58,11 @@ class Probe:
     warnings: tuple[str, ...] = ()
     promises: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+
+    @cached_property
+    def comparisons(self) -> dict[int, Any]:
+        """A place for `drift.between_probes` to keep its answers."""
+        return {}
 
     @cached_property
     def broken_promises(self) -> tuple[str, ...]:

@@ -15,4 +15,6 @@ def decode(data: bytes, errors: str = "strict") -> str:
 
 def plain(text: str) -> str:
     """One line in which control characters are spelled out, not obeyed."""
+    if text.isprintable():
+        return text
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -17,9 +17,8 @@ def narrowed(matrix: Matrix, globs: Globs) -> Matrix:
     cases: dict[str, dict[str, Row]] = {suite: {} for suite in globs}
     others = []
     for row in matrix.rows:
-        suite = next((cell.shown.suite for cell in row.cells.values()), None)
-        if suite and suite in globs:
-            cases[suite][row.verifier] = row
+        if row.suite and row.suite in globs:
+            cases[row.suite][row.verifier] = row
         else:
             others.append(row)
     rows = (

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from threading import Event
+from threading import Event, Lock
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import StoreError, Unreachable, VerifleetError, unforeseen
@@ -18,6 +18,11 @@ from verifleet.store.delivery import Pending
 from verifleet.store.settling import Answer
 from verifleet_agent.contract.conditions import parse_all
 from verifleet_agent.contract.messages import Batch, Ending, Hello, Job, Outcome, Program
+
+# A suite's output becomes many times its size in cases. Python judges one at a time anyway, so hosts that
+# take turns lose nothing, and hold only one such result in memory between them.
+_LARGE = 64 << 10
+_ONE_AT_A_TIME = Lock()
 
 
 @dataclass(frozen=True)
@@ -140,9 +145,8 @@ class _Exchange:
                 if withdrawn:
                     unrun += [claimed[o.attempt] for o in owed if o.ending is Ending.WITHDRAWN]
                     owed = [replace(o, detail=withdrawn) if o.ending is Ending.WITHDRAWN else o for o in owed]
-                judged = [self._answer(outcome, claimed[outcome.attempt]) for outcome in owed]
-                self._agent.link.saw_failure |= any(answer.judgement.has_failures for answer in judged)
-                backlog.settle(judged)
+                with _ONE_AT_A_TIME if any(len(o.stdout) > _LARGE for o in owed) else nullcontext():
+                    self._settle(owed, claimed)
         except Unreachable:
             death = self._agent.link.post_mortem()
             if death is None or self._stop.is_set():
@@ -153,6 +157,11 @@ class _Exchange:
             with suppress(Unreachable):  # the host then keeps results that are safe here anyway
                 self._agent.confirm(batch)
         return unrun
+
+    def _settle(self, outcomes: Sequence[Outcome], claimed: Mapping[int, Pending]) -> None:
+        judged = [self._answer(outcome, claimed[outcome.attempt]) for outcome in outcomes]
+        self._agent.link.saw_failure |= any(answer.judgement.has_failures for answer in judged)
+        self._backlog.settle(judged)
 
     def _program(self, attempt: Pending) -> Program:
         return attempt.verifier.program.for_host(self._backlog.host.timeout_factor)

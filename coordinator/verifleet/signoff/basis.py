@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from verifleet.policy.file import Policy
 from verifleet.policy.names import matches_case
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
+from verifleet_agent.contract.conditions import Condition
 from verifleet_agent.contract.messages import Artifact
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -27,6 +28,7 @@ class Wanted:
     claim: str = ""
     cases: str | None = None  # a glob, if only some of a suite's cases are wanted
     argument: str | None = None  # what `run` must be given, if the name will not do
+    needs: tuple[Condition, ...] = field(default=(), compare=False)  # for advice only, so not in bundles
 
     def includes(self, case: str) -> bool:
         """`case` is a row's whole name, SUITE/CASE."""

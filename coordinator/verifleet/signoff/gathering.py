@@ -54,7 +54,7 @@ def open_gate(path: Path, subject: str, config: Config, store: Store) -> Gate:
                     f"{path}: two different verifiers are named {verifier.name!r}", "Rename one of them."
                 )
         wanted[pattern] = tuple(
-            Wanted(v.name, v.digest, v.claim, cases, _argument(argument, v)) for v in found
+            Wanted(v.name, v.digest, v.claim, cases, _argument(argument, v), v.needs) for v in found
         )
     return Gate(policy, wanted, verifiers)
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from verifleet import inputs
@@ -64,14 +65,23 @@ def check(message: bytes, signature: str, signers: bytes | None) -> Signer:
             raise BadSignature("its signature does not fit its content")
         if signers is None:
             return Signer(fingerprint[0])
-        with _as_file(signers) as signers_file:
-            found = _ssh_keygen(["find-principals", "-f", signers_file, "-s", signature_file], b"")
+        # `find-principals` stops at the first line with the key, whatever namespace that is for.
+        likely = b"\n".join(filter(_may_be_for_us, signers.split(b"\n")))
+        with _as_file(signers) as signers_file, _as_file(likely) as likely_file:
+            found = _ssh_keygen(["find-principals", "-f", likely_file, "-s", signature_file], b"")
             for principal in found.stdout.decode(errors="replace").splitlines():
                 if not _ssh_keygen(
                     ["verify", *about, "-f", signers_file, "-I", principal], message
                 ).returncode:
                     return Signer(fingerprint[0], principal)
     raise BadSignature(f"it is signed by the key {fingerprint[0]}, which is not an allowed signer")
+
+
+def _may_be_for_us(line: bytes) -> bool:
+    limit = re.search(rb'namespaces="([^"]*)"', line, re.IGNORECASE)
+    patterns = limit[1].decode(errors="replace").split(",") if limit else ["*"]
+    matching = [pattern for pattern in patterns if fnmatchcase(NAMESPACE, pattern.removeprefix("!"))]
+    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
 
 
 def _ssh_keygen(arguments: list[str], message: bytes) -> subprocess.CompletedProcess[bytes]:

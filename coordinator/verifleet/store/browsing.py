@@ -16,6 +16,7 @@ from verifleet.results import evidence
 from verifleet.results.records import Attempt, Output, Probe, Run
 from verifleet.store import rows
 from verifleet.store.database import Database
+from verifleet.store.reading import Reader
 from verifleet.store.tables import attempts, outputs, probes, runs
 from verifleet_agent.contract.verdicts import Verdict
 from verifleet_migrations import REVISIONS
@@ -102,13 +103,19 @@ class Browsing:
             sa.func.count(),
             sa.func.count(a.finished_at),
             sa.func.count(a.seconds),
+            sa.func.count(a.journal),
             sa.func.sum(sa.func.length(a.reason)),
         )
         probed = sa.select(sa.func.count()).select_from(probes).filter_by(run_id=run.id)
+        # The page also tells which hosts can measure what today, and shows later runs in its histories.
+        news = (
+            sa.select(sa.func.count(runs.c.finished_at)),
+            sa.select(sa.func.max(probes.c.id)).filter_by(run_id=None),
+        )
         with self._database.reading() as connection:
             progress = (
                 *connection.execute(answers.where(a.run_id == run.id)).one(),
-                connection.scalar(probed),
+                *map(connection.scalar, (probed, *news)),
             )
             return Place(
                 run,
@@ -116,6 +123,10 @@ class Browsing:
                 connection.scalar(sa.select(sa.func.min(id)).where(id > run.id)),
                 tuple(int(number or 0) for number in progress),
             )
+
+    def script_paths(self, run: Run) -> dict[str, str]:
+        with self._database.reading() as connection:
+            return connection.scalar(sa.select(runs.c.script_paths).filter_by(id=run.id)) or {}
 
     def outputs(self, wanted: Sequence[Attempt]) -> Iterator[tuple[int, Output]]:
         """By attempt, one at a time: together they may not fit in memory."""
@@ -137,7 +148,7 @@ def _not_shown(connection: sa.Connection, among: sa.ColumnElement[bool]) -> Iter
     cell = (attempts.c.run_id, attempts.c.verifier, attempts.c.host)
     repeated = sa.select(*cell).where(among).group_by(*cell).having(sa.func.count() > 1).correlate(None)
     cells = defaultdict(list)
-    for seen in rows.observe(connection, among & sa.tuple_(*cell).in_(repeated)):
+    for seen in Reader(connection).observations(among & sa.tuple_(*cell).in_(repeated)):
         cells[seen.run.id, seen.key].append(seen.attempt)
     for tried in cells.values():
         shown = evidence.shown(tried)

@@ -19,8 +19,7 @@ from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.lab.spec import KernelSpec
-from verifleet.results.records import RunKind, WriteOff
-from verifleet.results.result import Result
+from verifleet.results.records import PLANNED, RunKind, WriteOff
 from verifleet.results.subjects import canonical
 from verifleet.store import leases, rows, settling
 from verifleet.store.database import Database
@@ -34,9 +33,6 @@ from verifleet_agent.contract.verdicts import Verdict
 
 _UNSETTLED = attempts.c.verdict == Verdict.UNREACHABLE.value
 _OWED = _UNSETTLED | attempts.c.written_off.is_not(None)
-_PLANNED = Result(
-    Verdict.UNREACHABLE, "no answer yet", remedy="If the run has stopped, `verifleet resume` it."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +112,7 @@ class Delivery:
                 started_at=datetime.now(UTC),
                 last_probe=last_probe,
                 artifacts=msgspec.to_builtins(artifacts) or None,
+                script_paths={v.name: v.path for _, chosen in cells for v in chosen if v.path} or None,
             )
             run: int = connection.execute(new_run.returning(runs.c.id)).scalar_one()
             self._remember(connection, (verifier for _, chosen in cells for verifier in chosen))
@@ -353,7 +350,7 @@ class Delivery:
 
 def _planned(run: int, host: str, chosen: Sequence[Verifier], imported: bool) -> list[dict[str, Any]]:
     shared = {"run_id": run, "host": host, "batch": secrets.token_hex(16), "imported": imported}
-    shared.update(rows.result_columns(_PLANNED))
+    shared.update(rows.result_columns(PLANNED))
     return [{**shared, "verifier": verifier.name, "digest": verifier.digest} for verifier in chosen]
 
 

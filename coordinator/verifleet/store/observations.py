@@ -5,6 +5,7 @@ each cell and verdict, so a cell that was never measured is one seek that finds 
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import product
@@ -16,6 +17,7 @@ from verifleet.results.observation import CellKey, Observation
 from verifleet.results.records import Attempt, Probe, Run, RunKind
 from verifleet.store import rows
 from verifleet.store.database import Database
+from verifleet.store.reading import Reader
 from verifleet.store.tables import attempts, outputs, probes, runs, visits
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -32,8 +34,10 @@ def _is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
 
 
 class History:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, *, keeps_probes: bool = False) -> None:
+        """With `keeps_probes` each is read once, for many questions in a row about the same hosts."""
         self._database = database
+        self._probes: dict[int, Probe] | None = {} if keeps_probes else None
 
     def latest_run(
         self, *, kind: RunKind | None = None, but: Collection[RunKind] = (), before: int | None = None
@@ -70,8 +74,15 @@ class History:
     def hosts(self, verifier: str) -> list[str]:
         return self._distinct(attempts.c.host, attempts.c.verifier == verifier)
 
-    def of_run(self, run: int) -> list[Observation]:
-        return self._observe(attempts.c.run_id == run)
+    def of_run(self, run: int, hosts: Sequence[str] | None = None) -> list[Observation]:
+        in_run = attempts.c.run_id == run
+        if hosts is None:
+            return self._observe(in_run)
+        return self._observe(*(in_run & attempts.c.host.in_(part) for part in rows.in_parts(hosts)))
+
+    def hosts_of_run(self, run: int) -> list[str]:
+        with self._database.reading() as connection:
+            return list(connection.scalars(sa.select(visits.c.host).filter_by(run_id=run)))
 
     def cases_of(self, suites: Iterable[Attempt]) -> list[Observation]:
         a = attempts.c
@@ -95,15 +106,28 @@ class History:
                 connection.scalars(sa.select(visits.c.host).join(runs).where(runs.c.subject == subject))
             )
 
-    def recent(self, verifier: str, hosts: Iterable[str], most: int) -> list[Observation]:
-        """The last `most` attempts at a verifier on each host."""
-        a = attempts.c
-        in_cell = sa.select(a.id).where(a.verifier == verifier, a.host == sa.bindparam("host"))
-        newest = (in_cell.filter_by(verdict=v.value).order_by(a.id.desc()).limit(most) for v in Verdict)
-        query = sa.union_all(*(sa.select(each.subquery()) for each in newest))
-        with self._database.reading() as connection:
-            ids = [id for host in hosts for id in sorted(connection.scalars(query, {"host": host}))[-most:]]
-        return self._by_id(ids)
+    def recent(
+        self, verifier: str, hosts: Iterable[str], most: int, around: Run | None = None
+    ) -> list[Observation]:
+        """The last `most` attempts at a verifier on each host. With `around`, a third may follow that run."""
+        a, keys = attempts.c, [(host, verdict.value) for host in hosts for verdict in Verdict]
+        table, (host, verdict) = self._table(keys, 2)
+        in_cell = sa.select(a.id).filter_by(verifier=verifier, host=host, verdict=verdict).correlate(table)
+
+        def first(number: int, query: sa.Select[int], *, newest: bool) -> dict[str, list[int]]:
+            some = query.order_by(a.id.desc() if newest else a.id).limit(number).subquery()
+            listed = sa.select(sa.func.aggregate_strings(sa.cast(some.c.id, sa.Text), " ")).scalar_subquery()
+            found = defaultdict[str, list[int]](list)
+            with self._database.reading() as connection:
+                for name, ids in connection.execute(sa.select(host, listed).select_from(table)):
+                    found[name] += map(int, (ids or "").split())
+            return {name: sorted(ids, reverse=newest)[:number] for name, ids in found.items()}
+
+        earlier = first(most, in_cell.where(a.run_id + 0 <= around.id) if around else in_cell, newest=True)
+        later = first(most // 3, in_cell.where(a.run_id + 0 > around.id), newest=False) if around else {}
+        return self._by_id(
+            [id for name, ids in earlier.items() for id in [*later.get(name, ()), *ids][:most]]
+        )
 
     def newest(
         self,
@@ -234,4 +258,4 @@ class History:
 
     def _observe(self, *choices: sa.ColumnElement[bool]) -> list[Observation]:
         with self._database.reading() as connection:
-            return rows.observe(connection, *choices)
+            return Reader(connection, self._probes).observations(*choices)

@@ -6,9 +6,10 @@ from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import UsageError, suggestion
 from verifleet.results import matrix
 from verifleet.results.matrix import Cell, Matrix
-from verifleet.results.records import Attempt, Output, Run, Visit
+from verifleet.results.records import Attempt, Output, Probe, Run, Visit
 from verifleet.store import rows
 from verifleet.store.database import Database
+from verifleet.store.reading import Reader
 from verifleet.store.tables import attempts, outputs, probes, runs, verifiers, visits
 
 
@@ -30,17 +31,17 @@ class Results:
                 return rows.as_run(row)
         raise UsageError(f"There is no run {run}", f"The latest is {latest.id}.")
 
-    def matrix(self, run: int | None = None) -> Matrix:
-        found = self.run(run)
+    def matrix(self, run: int | None = None, *, cases: bool = True) -> Matrix:
+        found, known = self.run(run), dict[int, Probe]()
         with self._database.reading() as connection:
-            tried = [seen.attempt for seen in rows.observe(connection, attempts.c.run_id == found.id)]
+            tried = Reader(connection, known).of_run(found.id, cases=cases)
             planned = connection.execute(
                 visits.select().filter_by(run_id=found.id).order_by(visits.c.position)
             ).all()
-            last_probes = rows.fetch(connection, probes, (row.probe_id for row in planned))
+            last_probes = rows.fetch(connection, probes, {row.probe_id for row in planned} - known.keys())
             claims = sa.select(verifiers.c.name, verifiers.c.claim).where(rows.used_in(found.id))
             claim_of = {row.name: row.claim for row in connection.execute(claims)}
-        probe_of = {row.id: rows.as_probe(row) for row in last_probes}
+        probe_of = known | {row.id: rows.as_probe(row) for row in last_probes}
         columns = [Visit(row.host, tuple(row.tags), probe_of.get(row.probe_id)) for row in planned]
         return matrix.build(found, columns, tried, claim_of)
 
@@ -51,7 +52,7 @@ class Results:
         with self._database.reading() as connection:
             if run is None:
                 run = connection.scalar(sa.select(sa.func.max(attempts.c.run_id)).where(in_cell))
-            if tried := rows.observe(connection, in_cell & (attempts.c.run_id == run)):
+            if tried := Reader(connection).observations(in_cell & (attempts.c.run_id == run)):
                 return Cell(tuple(seen.attempt for seen in tried))
         whole = self.matrix(searched.id)
         for what, name, known in (

@@ -1,8 +1,9 @@
 """Writing answers into their attempts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -51,17 +52,25 @@ def settle(connection: sa.Connection, answers: dict[int, Answer]) -> None:
         }
         settled.append({"attempt": row.id, **rows.result_columns(answer.judgement.result), **when, **how})
         shared = {"run_id": row.run_id, "host": row.host, "digest": row.digest, "imported": row.imported}
-        for case, result in answer.judgement.cases:
-            place = {"verifier": f"{row.verifier}/{case}", "suite": row.verifier, "parent": row.id}
-            cases.append({**rows.result_columns(result), **when, **shared, **place})
+        cases.append(_cases(row, answer.judgement, {**when, **shared}))
         if answer.output != Output():
             printed.append({"attempt_id": row.id, **rows.output_columns(answer.output)})
     if late := [row.id for row in taking if row.finished_at]:
         connection.execute(outputs.delete().where(outputs.c.attempt_id.in_(late)))
     update = attempts.update().where(a.id == sa.bindparam("attempt"))
-    for statement, values in ((update, settled), (attempts.insert(), cases), (outputs.insert(), printed)):
-        if values:
-            connection.execute(statement, values)
+    for statement, values in (
+        (update, iter(settled)),
+        (attempts.insert(), chain.from_iterable(cases)),
+        (outputs.insert(), iter(printed)),
+    ):
+        while part := list(islice(values, rows.AT_ONCE)):
+            connection.execute(statement, part)
+
+
+def _cases(suite: sa.Row[Any], judgement: Judgement, shared: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    shared = {**shared, "suite": suite.verifier, "parent": suite.id}
+    for case, result in judgement.cases:
+        yield {**rows.result_columns(result), **shared, "verifier": f"{shared['suite']}/{case}"}
 
 
 def _gives_way(stored: sa.Row[Any], answer: Answer) -> bool:

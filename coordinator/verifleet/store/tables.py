@@ -78,6 +78,7 @@ runs = Table(
     Column("finished_at", Utc),
     Column("last_probe", Id),  # the newest probe of any host when it was planned, to order the two by ids
     Column("artifacts", JSON(none_as_null=True)),
+    Column("script_paths", JSON(none_as_null=True)),  # by name, the verifiers that only a path can choose
     Index("ix_runs_subject", "subject"),
 )
 

@@ -17,6 +17,8 @@ from verifleet.reports.timelines import history_document
 from verifleet.reports.where import ranking_document
 from verifleet.store.browsing import Tally
 from verifleet.web.site import Site
+from verifleet.web.views import RunViews
+from verifleet.where import survey
 from verifleet_agent.contract.verdicts import Verdict
 
 READS = ["GET", "HEAD"]
@@ -26,6 +28,10 @@ Before = Annotated[int | None, Query(ge=1, lt=1 << 63)]
 def router(site: Site) -> APIRouter:
     routes = APIRouter()
 
+    def views_of(run: str) -> RunViews:
+        with site.reading(site.place(run)) as reading:
+            return reading.views
+
     @routes.api_route("/runs", methods=READS)
     def runs(before: Before = None) -> Response:
         tallies, older = site.runs(before)
@@ -33,11 +39,11 @@ def router(site: Site) -> APIRouter:
 
     @routes.api_route("/runs/{run}", methods=READS)
     def matrix(run: str) -> Response:
-        return answer(matrix_document(site.views(site.place(run)).matrix))
+        return answer(matrix_document(views_of(run).matrix))
 
     @routes.api_route("/runs/{run}/cell", methods=READS)
     def cell(run: str, verifier: str, host: str) -> Response:
-        views, results = site.views(site.place(run)), site.store.results
+        views, results = views_of(run), site.store.results
         found = views.cell(verifier, host)
         claim = results.verifier(found.shown).claim
         outputs = list(map(results.output, found.attempts))
@@ -45,12 +51,14 @@ def router(site: Site) -> APIRouter:
 
     @routes.api_route("/runs/{run}/diff", methods=READS)
     def diff(run: str) -> Response:
-        return answer(diff_document(site.views(site.place(run)).diff))
+        with site.reading(site.place(run)) as reading:
+            return answer(diff_document(reading.views.diff))
 
     @routes.api_route("/runs/{run}/where", methods=READS)
     def where(run: str, verifier: str) -> Response:
-        views = site.views(site.place(run))
-        return answer(ranking_document(views.ranking(views.row(verifier))))
+        views = views_of(run)
+        declared = views.capability.declared(views.row(verifier))
+        return answer(ranking_document(survey.ranking_in_run(views.matrix, declared)))
 
     @routes.api_route("/history", methods=READS)
     def history(verifier: str, last: Annotated[int, Query(ge=1, le=1000)] = 20) -> Response:

@@ -3,26 +3,45 @@
 import base64
 import gzip
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
-from verifleet.policy.waivers import Waiver
-from verifleet.results.observation import CellKey
-from verifleet.store import Store
+from verifleet.results.matrix import Row
+from verifleet.web.panels import HISTORY, Panels
 from verifleet.web.views import RunViews
 
+# So that the file of a large run stays quick to write and to open. The grid always has every cell.
+_MOST_PANELS = 40_000
+_PANELS_A_ROW = 60  # a row's own panel and its queries cost as much as so many cells
+_MOST_HISTORY = 60_000  # attempts in all
 
-def export_html(store: Store, run: int | None = None, waived: Mapping[CellKey, Waiver] | None = None) -> str:
-    """By default the latest run. A waived FAIL is marked as such, and is still a FAIL."""
-    views = RunViews(store, store.results.run(run), waived)
+
+def html_pieces(views: RunViews) -> Iterator[str]:
     return views.file(_blocks(views))
 
 
 def _blocks(views: RunViews) -> Iterator[tuple[str, str]]:
-    for index, row in enumerate(views.overview.rows):
-        yield str(index), _packed(views.panels(row))
-    yield "hosts", _packed((visit.host, views.host(visit)) for visit in views.matrix.visits)
+    panels = Panels(views, served=False)
+    detailed = dict(_detailed(views))
+    cells = sum(len(row.cells) for row in detailed.values())
+    depth = max(2, min(HISTORY, _MOST_HISTORY // max(1, cells)))
+    for index, row in detailed.items():
+        yield str(index), _packed(panels.of_row(row, depth))
+    yield "hosts", _packed((visit.host, panels.host(visit)) for visit in views.matrix.visits)
+
+
+def _detailed(views: RunViews) -> Iterator[tuple[int, Row]]:
+    """The rows that there is room for, with their places: first those with news, then whole verifiers."""
+    news, room = views.overview.with_news, _MOST_PANELS
+    rows = sorted(
+        enumerate(views.overview.rows), key=lambda at: (at[1].verifier not in news, at[1].suite is not None)
+    )
+    for index, row in rows:
+        room -= len(row.cells) + _PANELS_A_ROW
+        if room < 0:
+            return
+        yield index, row
 
 
 def _packed(panels: Iterable[tuple[str, str]]) -> str:
     """Panels are much alike, so together they compress well; the page unpacks a block when it is needed."""
-    return base64.b64encode(gzip.compress(json.dumps(list(panels)).encode(), 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(json.dumps(list(panels)).encode(), 4, mtime=0)).decode()

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from verifleet.reports import words
 from verifleet.results.drift import Difference
 from verifleet.results.matrix import Cell, Matrix, Row
 from verifleet.results.observation import CellKey
+from verifleet.results.records import PLANNED
 from verifleet.results.status import Status
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -41,11 +43,38 @@ class Overview:
         self._matrix = matrix
         self._cells = matrix.cells
         self._diff = diff
-        self.counts = Counter(cell.verdict for cell in self._cells)
+        self.counts = matrix.counts
         self.imported = sum(cell.shown.imported for cell in self._cells)
         # Until the run ends, a cell with no answer is neither a loss nor proof that nobody can measure it.
         unanswered = (cell for cell in self._cells if cell.verdict is Verdict.UNREACHABLE)
-        self.waiting = set() if matrix.run.finished_at else set(map(_key, unanswered))
+        self.waiting = {} if matrix.run.finished_at else _waiting(unanswered)
+
+    def state(self, cell: Cell) -> str:
+        """Its verdict, or that it is queued or running."""
+        return (self.waiting and self.waiting.get(_key(cell))) or cell.verdict
+
+    def marks(self, cell: Cell) -> str:
+        """How it is drawn, as the names of styles."""
+        shown = cell.shown
+        key = shown.verifier, shown.host
+        state = self.waiting.get(key, Verdict.UNREACHABLE)
+        return (
+            (shown.result.verdict.value if state is Verdict.UNREACHABLE else f"WAITING {state}")
+            + " imported" * shown.imported
+            + " waived" * (key in self.waived)
+            + " changed" * (key in self.changed)
+        )
+
+    @property
+    def last_answer(self) -> datetime | None:
+        answered = (a for cell in self._cells for a in cell.attempts if a.verdict is not Verdict.UNREACHABLE)
+        return max((attempt.finished_at for attempt in answered if attempt.finished_at), default=None)
+
+    @cached_property
+    def with_news(self) -> set[str]:
+        """The rows in which something failed, broke or changed."""
+        bad = {cell.verifier for cell in self._cells if cell.verdict in (Verdict.FAIL, Verdict.ERROR)}
+        return bad | {verifier for verifier, _ in self.changed}
 
     @property
     def headline(self) -> str:
@@ -67,7 +96,7 @@ class Overview:
         """A verifier's area is its name up to the first dot. Those with a FAIL come first."""
         areas = defaultdict(list)
         for row in self._matrix.rows:
-            area, dot, _ = (self.suite_of(row) or row.verifier).partition(".")
+            area, dot, _ = (row.suite or row.verifier).partition(".")
             areas[area if dot and area else _UNNAMED_AREA].append(row)
 
         def place(area: str) -> tuple[bool, bool]:
@@ -76,20 +105,16 @@ class Overview:
 
         return {area: areas[area] for area in sorted(areas, key=place)}
 
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         """In the order of the page."""
         return [row for rows in self.areas.values() for row in rows]
-
-    @staticmethod
-    def suite_of(row: Row) -> str | None:
-        return next(iter(row.cells.values())).shown.suite
 
     @property
     def problems(self) -> list[Group]:
         groups = []
         for verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNREACHABLE):
-            cells = [c for c in self._cells if c.verdict is verdict and _key(c) not in self.waiting]
+            cells = [c for c in self._cells if c.verdict is verdict and self.state(c) is verdict]
             for verifier, host, alike in _grouped(cells, by_host=verdict is not Verdict.FAIL):
                 imported = any(cell.shown.imported for cell in alike)
                 keys = tuple(map(_key, alike))
@@ -134,6 +159,22 @@ class Overview:
         unfinished = {verifier for verifier, _ in self.waiting}
         rows = (row for row in self._matrix.rows if not row.is_detail)
         return [r for r in rows if len(r.measured_on) == hosts and r.verifier not in unfinished]
+
+
+def _waiting(unanswered: Iterable[Cell]) -> dict[CellKey, str]:
+    """A host is sent many jobs at once, and works through them in order. One that was given up stays so."""
+    states: dict[CellKey, str] = {}
+    busy = set()
+    for attempt in sorted((cell.shown for cell in unanswered), key=lambda attempt: attempt.id):
+        key = attempt.verifier, attempt.host
+        if attempt.result.reason != PLANNED.reason:
+            states[key] = Verdict.UNREACHABLE
+        elif attempt.unanswered and attempt.host not in busy:
+            states[key] = "running"
+            busy.add(attempt.host)
+        else:
+            states[key] = "queued"
+    return states
 
 
 def _key(item: Cell | Change) -> CellKey:

@@ -2,58 +2,99 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from verifleet.changes.timeline import Timeline
 from verifleet.results.records import Attempt, Run
 from verifleet.results.result import Reading
+from verifleet_agent.contract.verdicts import Verdict
 
-WIDTH, TOP, BOTTOM = 500, 18, 78
+WIDTH, TOP, BOTTOM = 500, 18, 88
+MOST_HOSTS, MOST_PLOTS = 24, 12
 _MOST_TICKS = 5
 _LARGEST = 1e300  # beyond it the arithmetic overflows
+
+_Quantity = tuple[str, str | None]  # a reading's name and unit
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
     x: float
-    y: float
+    y: float | None  # none where the attempt did not measure this reading
     attempt: Attempt
-    reading: Reading
+    reading: Reading | None
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    host: str
+    points: tuple[Point, ...]
+
+    @property
+    def stretches(self) -> list[list[Point]]:
+        """The runs of points that may be joined: nothing is drawn across a gap."""
+        parts = groupby(self.points, key=lambda point: point.y is not None)
+        return [points for measured, part in parts if measured and len(points := list(part)) > 1]
 
 
 @dataclass(frozen=True)
 class Plot:
-    low: Reading
+    low: Reading  # the ends of the scale, which always includes zero
     high: Reading
     ticks: tuple[tuple[float, Run], ...]  # a few runs, and how far across they are
-    lines: tuple[tuple[Point, ...], ...]  # one for each host
+    lines: tuple[Line, ...]
 
 
 def plots(timelines: Sequence[Timeline]) -> list[Plot]:
     """One for each numeric reading of a PASS or FAIL. Runs are evenly spaced; hosts sit side by side."""
-    series: dict[tuple[str, str | None], list[tuple[float, Attempt, Reading]]] = defaultdict(list)
+    drawn = sorted(timelines, key=_interest)[:MOST_HOSTS]
+    drawn = [timeline for timeline in timelines if any(timeline is other for other in drawn)]
+    series: dict[_Quantity, dict[int, tuple[float, Reading]]] = defaultdict(dict)
     runs = {}
-    for observation in (step.observation for timeline in timelines for step in timeline.steps):
+    for observation in (step.observation for timeline in drawn for step in timeline.steps):
+        runs[observation.run.id] = observation.run
         for reading in observation.attempt.result.readings if observation.verdict.measured else ():
             value = reading.value
             if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST:
-                series[reading.name, reading.unit].append((value, observation.attempt, reading))
-                runs[observation.run.id] = observation.run
-    return [_plot(samples, [runs[id] for id in sorted(runs)]) for samples in series.values()]
+                series[reading.name, reading.unit][observation.attempt.id] = value, reading
+    return [_plot(*each, drawn, [runs[id] for id in sorted(runs)]) for each in series.items()]
 
 
-def _plot(samples: list[tuple[float, Attempt, Reading]], runs: list[Run]) -> Plot:
-    (low, _, lowest), (high, _, highest) = (pick(samples, key=lambda s: s[0]) for pick in (min, max))
+def _interest(timeline: Timeline) -> tuple[bool, bool]:
+    verdicts = {step.observation.verdict for step in timeline.steps}
+    return Verdict.FAIL not in verdicts, Verdict.PASS not in verdicts
+
+
+def _plot(
+    quantity: _Quantity,
+    samples: Mapping[int, tuple[float, Reading]],
+    timelines: Sequence[Timeline],
+    runs: Sequence[Run],
+) -> Plot:
+    values = [0, *(value for value, _ in samples.values())]
+    low, high = min(values), max(values)
     slots = {run.id: slot for slot, run in enumerate(runs)}
-    seats = {host: seat for seat, host in enumerate(dict.fromkeys(a.host for _, a, _ in samples))}
+    shown = [t for t in timelines if any(step.observation.attempt.id in samples for step in t.steps)]
     spread = 0.9 if len(runs) == 1 else 0.5
-    lines = defaultdict(list)
-    for value, attempt, reading in samples:
-        across = slots[attempt.run] + 0.5 + spread * ((seats[attempt.host] + 0.5) / len(seats) - 0.5)
-        up = (value - low) / (high - low) if high > low else 1
-        x, y = across * WIDTH / len(runs), BOTTOM - up * (BOTTOM - TOP)
-        lines[attempt.host].append(Point(round(x, 1), round(y, 1), attempt, reading))
+
+    def points(seat: int, timeline: Timeline) -> Iterator[Point]:
+        for attempt in (step.observation.attempt for step in timeline.steps):
+            across = slots[attempt.run] + 0.5 + spread * ((seat + 0.5) / len(shown) - 0.5)
+            x = round(across * WIDTH / len(runs), 1)
+            if attempt.id not in samples:
+                yield Point(x, None, attempt, None)
+                continue
+            value, reading = samples[attempt.id]
+            up = (value - low) / (high - low) if high > low else 0
+            yield Point(x, round(BOTTOM - up * (BOTTOM - TOP), 1), attempt, reading)
+
     labelled = runs[:: -math.ceil(len(runs) / _MOST_TICKS)]
-    ticks = tuple(((slots[run.id] + 0.5) * WIDTH / len(runs), run) for run in labelled)
-    return Plot(lowest, highest, ticks, tuple(map(tuple, lines.values())))
+    name, unit = quantity
+    return Plot(
+        Reading(name, low, unit),
+        Reading(name, high, unit),
+        tuple(((slots[run.id] + 0.5) * WIDTH / len(runs), run) for run in labelled),
+        tuple(Line(timeline.host, tuple(points(seat, timeline))) for seat, timeline in enumerate(shown)),
+    )

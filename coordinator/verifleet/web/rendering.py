@@ -2,38 +2,45 @@
 
 import base64
 import hashlib
+from collections.abc import Iterator
+from datetime import datetime
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
 from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
 
+from verifleet.changes.timeline import Timeline
 from verifleet.reports import words
 from verifleet.reports.timelines import difference_lines
+from verifleet.results.records import Run
 from verifleet.results.text import plain
 from verifleet_agent.contract import needs
 from verifleet_agent.contract.verdicts import Verdict
 
-GLYPHS = {
+# In a run that is still going, a cell with no answer is shown as queued or running, and filtered as WAITING.
+SIGNS: dict[str, str] = {
     Verdict.PASS: "✓",
     Verdict.FAIL: "✕",
     Verdict.BLOCKED: "\N{EN DASH}",
     Verdict.ERROR: "!",
     Verdict.UNREACHABLE: "?",
+    "WAITING": "…",
+    "queued": "·",
+    "running": "…",
 }
 
-
 _RUN_STYLES = ("base", "run", "panel")
-_RUN_SCRIPTS = ("age", "hosts", "viewport", "grid", "page")
+_RUN_SCRIPTS = ("age", "dom", "hosts", "table", "grid", "paper", "panel", "page")
 
 
 class Layout(Enum):
     """The style sheets and the scripts of a kind of page."""
 
     PLAIN = ("base",), ("age",)
-    WAITING = ("base",), ("live",)
+    LIVE = ("base",), ("age", "dom", "live")
     SIGNOFF = ("base", "signoff"), ("age",)
     RUN_FILE = _RUN_STYLES, _RUN_SCRIPTS
     RUN_SERVED = _RUN_STYLES, (*_RUN_SCRIPTS, "live")
@@ -52,18 +59,40 @@ def render(template: str, **values: object) -> str:
 
 
 def render_page(template: str, layout: Layout, **values: object) -> str:
-    return render(template, layout=layout, content_policy=_policy(layout), **values)
+    return "".join(page_pieces(template, layout, **values))
+
+
+def page_pieces(template: str, layout: Layout, **values: object) -> Iterator[str]:
+    found = _environment().get_template(template)
+    return found.generate(values, layout=layout, content_policy=_policy(layout))
 
 
 def served_policy() -> str:
     """For the header of every response. Each page narrows it with its own, which a file needs anyway."""
-    return f"{_policy(Layout.PLAIN, Layout.WAITING, Layout.RUN_SERVED)}; frame-ancestors 'none'"
+    return f"{_policy(Layout.PLAIN, Layout.LIVE, Layout.RUN_SERVED)}; frame-ancestors 'none'"
 
 
+@lru_cache(4096)
 def link(verifier: str = "", host: str = "") -> str:
     """To the panel of a verifier, a host, or with both a cell."""
     named = (("verifier", verifier), ("host", host))
     return "#" + "&".join(f"{key}={quote(name, safe='/@')}" for key, name in named if name)
+
+
+def _steps(timeline: Timeline, current: Run) -> Markup:
+    seen = (step.observation for step in timeline.steps)
+    steps = (
+        _step(o.verdict, o.attempt.imported, o.run.id, o.run.started_at, o.run.id == current.id) for o in seen
+    )
+    return Markup("".join(steps))
+
+
+@lru_cache(4096)
+def _step(verdict: Verdict, imported: bool, run: int, at: datetime, is_current: bool) -> str:
+    """Not in a template, because a file has tens of thousands of these, and few that differ."""
+    marks = " ".join(["mark", verdict, *["imported"] * imported, *["this"] * is_current])
+    title = ", ".join([verdict, *["imported"] * imported, f"run {run}", words.moment(at)])
+    return f'<span class="{marks}" role="img" title="{title}">{SIGNS[verdict]}</span>'
 
 
 @cache
@@ -109,6 +138,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(words=words, link=link, glyphs=GLYPHS, show=needs.show)
+    environment.globals.update(
+        words=words, link=link, signs=SIGNS, verdicts=list(Verdict), steps=_steps, show=needs.show
+    )
     environment.filters.update(show=needs.show, difference_lines=difference_lines)
     return environment

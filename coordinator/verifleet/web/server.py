@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing
 
 import uvicorn
@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from verifleet.errors import StoreError, UsageError, VerifleetError
+from verifleet.hosts.host import Host
 from verifleet.store.browsing import ReadOnlyDatabase
 from verifleet.web import api
 from verifleet.web.access import Access
@@ -27,10 +28,12 @@ _HEADERS = {
 }
 
 
-def serve(url: str, access: Access, port: int, announce: Callable[[str], None]) -> None:
+def serve(
+    url: str, hosts: Mapping[str, Host], access: Access, port: int, announce: Callable[[str], None]
+) -> None:
     with closing(ReadOnlyDatabase(url)) as database:
         database.has_runs()  # so that a database that cannot be read is refused now
-        app = create_app(database, access)
+        app = create_app(database, access, hosts)
         with _listener(access, port) as listener:
             host = f"[{access.address}]" if access.address.version == 6 else access.address
             login = " Log in with any name, and the token as the password." if access.token else ""
@@ -41,8 +44,10 @@ def serve(url: str, access: Access, port: int, announce: Callable[[str], None]) 
             uvicorn.Server(settings).run([listener])
 
 
-def create_app(database: ReadOnlyDatabase, access: Access) -> FastAPI:
-    site = Site(database)
+def create_app(
+    database: ReadOnlyDatabase, access: Access, hosts: Mapping[str, Host] | None = None
+) -> FastAPI:
+    site = Site(database, hosts or {})
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(api.router(site), prefix="/api")
     app.add_middleware(GZipMiddleware, compresslevel=3)
@@ -69,22 +74,31 @@ def _add_pages(app: FastAPI, site: Site) -> None:
     @app.api_route("/", methods=api.READS)
     def latest(request: Request) -> Response:
         if not site.database.has_runs():
-            return page(request, "empty", lambda: render_page("empty.html", Layout.WAITING, version="empty"))
+            return page(request, "empty", lambda: render_page("empty.html", Layout.LIVE, version="empty"))
         return one_run(request, "latest")
 
     @app.api_route("/runs", methods=api.READS)
-    def runs(before: api.Before = None) -> Response:
-        tallies, older = site.runs(before)
-        return HTMLResponse(render_page("runs.html", Layout.PLAIN, tallies=tallies, older=older))
+    def runs(request: Request, before: api.Before = None) -> Response:
+        def write() -> str:
+            tallies, older = site.runs(before)
+            return render_page("runs.html", Layout.LIVE, tallies=tallies, older=older, version=version)
+
+        version = site.place("latest").version if site.database.has_runs() else "empty"
+        return page(request, version, write)
 
     @app.api_route("/runs/{run}", methods=api.READS)
     def one_run(request: Request, run: str) -> Response:
+        def write() -> str:
+            with site.reading(place) as reading:
+                return reading.page()
+
         place = site.place(run)
-        return page(request, place.version, lambda: site.views(place).page(place))
+        return page(request, place.version, write)
 
     @app.api_route("/runs/{run}/panel", methods=api.READS)
     def panel(run: str, verifier: str = "", host: str = "") -> Response:
-        return HTMLResponse(site.views(site.place(run)).panel(verifier, host))
+        with site.reading(site.place(run)) as reading:
+            return HTMLResponse(reading.panels.named(verifier, host))
 
 
 def _refusal(request: Request, access: Access) -> Response | None:

@@ -1,24 +1,47 @@
 """The store as the server sees it: runs found by an address, and kept while they do not change."""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
+from threading import Lock
 
 from verifleet.changes.timeline import Timeline, timelines
 from verifleet.errors import UsageError
+from verifleet.hosts.host import Host
 from verifleet.store import Store
 from verifleet.store.browsing import Browsing, Place, ReadOnlyDatabase, Tally
+from verifleet.web.panels import Panels
 from verifleet.web.views import RunViews
 
 RUNS_AT_ONCE = 50
 _KEPT = 4
 
 
+class Reading:
+    """One state of a run. Its readers take turns, so that the first one's work serves the others."""
+
+    views: RunViews
+    panels: Panels
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self.turn = Lock()
+        self._page: str | None = None
+
+    def page(self) -> str:
+        self._page = self._page or self.views.page(self.place)
+        return self._page
+
+
 class Site:
-    def __init__(self, database: ReadOnlyDatabase) -> None:
+    def __init__(self, database: ReadOnlyDatabase, hosts: Mapping[str, Host]) -> None:
         self.database = database
         self.store = Store(database)
+        self._hosts = hosts
         self._browsing = Browsing(database)
-        self.views = lru_cache(_KEPT)(self._views)
+        self._kept = lru_cache(_KEPT)(Reading)
+        self._choosing = Lock()
 
     def place(self, run: str) -> Place:
         """`run` is a number, or `latest`."""
@@ -27,6 +50,18 @@ class Site:
         if run != "latest" and not re.fullmatch("[0-9]{1,18}", run):
             raise UsageError(f"There is no run {run!r}", "Give its number, or latest.")
         return self._browsing.place(self.store.results.run(None if run == "latest" else int(run)))
+
+    @contextmanager
+    def reading(self, place: Place) -> Iterator[Reading]:
+        with self._choosing:
+            reading = self._kept(place)
+        with reading.turn:
+            if not hasattr(reading, "panels"):
+                reading.views = RunViews(
+                    self.store, self.store.results.matrix(place.run.id), hosts=self._hosts
+                )
+                reading.panels = Panels(reading.views, served=True)
+            yield reading
 
     def runs(self, before: int | None) -> tuple[list[Tally], int | None]:
         """Some runs, and if there are older ones the `before` that gives them."""
@@ -41,6 +76,3 @@ class Site:
                 f"No run has a verifier named {verifier!r}", "The matrix shows the names of a run."
             )
         return timelines(past.recent(verifier, hosts, last))
-
-    def _views(self, place: Place) -> RunViews:
-        return RunViews(self.store, place.run)

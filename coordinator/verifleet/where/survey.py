@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target, is_wanted, no_match
+from verifleet.results.matrix import Matrix
 from verifleet.results.observation import Observation
 from verifleet.results.records import Attempt
 from verifleet.runs import cases, probing
@@ -140,15 +141,15 @@ def _newest(store: Store, verifiers: Sequence[Verifier], known: Sequence[Knowled
     return store.history.newest_of_version(verifiers, (each.host.name for each in known), answers)
 
 
-def rankings_of_run(store: Store, run: int) -> list[Ranking]:
+def ranking_in_run(matrix: Matrix, verifier: Verifier) -> Ranking:
     """By what that run alone saw, with no configuration."""
-    history = store.history
-    seen = history.of_run(run)
+    attempts = (attempt for cell in matrix.cells for attempt in cell.attempts if not attempt.suite)
+    seen = [Observation(attempt, matrix.run) for attempt in sorted(attempts, key=lambda a: a.id)]
     known = []
     for host, last in {o.attempt.host: o for o in seen if not o.attempt.imported}.items():
         problem = None if last.probe else last.attempt.result
         known.append(Knowledge(Host(host, ""), last.facts, last.probe.at if last.probe else None, problem))
-    return _rank(history.verifiers_of(run), known, seen, ())
+    return _rank([verifier], known, seen, ())[0]
 
 
 def _rank(

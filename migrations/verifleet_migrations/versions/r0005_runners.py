@@ -1,4 +1,7 @@
-"""Runners, their leases and the blobs that travel to them; and an index for one host's share of a run."""
+"""Runners, their leases and the blobs that travel to them.
+
+Also an index for one host's share of a run, and the paths of the scripts that a run was given.
+"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +11,7 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
+    op.add_column("runs", sa.Column("script_paths", sa.JSON(none_as_null=True)))
     op.drop_index("ix_attempts_run", "attempts")
     op.create_index("ix_attempts_share", "attempts", ["run_id", "host"])
     op.create_table(

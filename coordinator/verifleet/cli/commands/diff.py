@@ -14,6 +14,7 @@ from verifleet.cli.options import json_option, location_options
 from verifleet.errors import UsageError
 from verifleet.reports.changes import diff_document, diff_markdown, print_diff
 from verifleet.reports.page import Page
+from verifleet.reports.streaming import lines
 from verifleet.results.status import Status
 
 
@@ -40,9 +41,10 @@ def command(
         raise UsageError("--markdown and --json are two formats", "Give one of them.")
     diff = comparing.diff(context.project(), runs, subjects, waivers)
     if markdown:
-        click.echo(diff_markdown(diff), nl=False)
+        for piece in lines(diff_markdown(diff)):
+            click.echo(piece, nl=False)
     elif as_json:
-        context.print_json(diff_document(diff))
+        context.print_json(diff_document(diff, iter))
     else:
         print_diff(Page(), diff)
     return diff.status

@@ -16,14 +16,14 @@ from verifleet.policy.cover import waived_cells
 from verifleet.policy.file import read_waivers
 from verifleet.reports import exports
 from verifleet.reports.exports.sheet import DEFAULT_ORIGIN
-from verifleet.reports.files import check_distinct, write_report
+from verifleet.reports.files import check_distinct, encoded, write_report
 
 _FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
 
 
 @click.command()
 @click.argument("run", type=int, required=False)
-@click.option("--format", required=True, type=click.Choice([*exports.SUFFIXES, "html"], case_sensitive=False))
+@click.option("--format", required=True, type=click.Choice(exports.FORMATS, case_sensitive=False))
 @click.option("-o", "--output", type=_FILE, metavar="FILE", help="[default: standard output]")
 @click.option("--waivers", type=_FILE, metavar="POLICY", help="Mark the FAILs that this file waives.")
 @click.option(
@@ -41,12 +41,14 @@ def command(run: int | None, format: str, output: Path | None, waivers: Path | N
             hosts = {*context.load_config().hosts, *(visit.host for visit in matrix.visits)}
             waived = waived_cells(matrix, read_waivers(waivers, hosts, matrix.run.subject), datetime.now(UTC))
         if format == "html":
-            from verifleet.web.export import export_html
+            from verifleet.web.export import html_pieces
+            from verifleet.web.views import RunViews
 
-            text = export_html(store, matrix.run.id, waived)
+            text = html_pieces(RunViews(store, matrix, waived, context.configured_hosts()))
         else:
-            text = exports.render(format, exports.Sheet(matrix, waived, origin))
-    if output and str(output) != "-":
-        write_report(output, text)
-    else:
-        click.echo(text.encode(errors="backslashreplace"), nl=False)
+            text = exports.pieces(format, exports.Sheet(matrix, waived, origin))
+        if output and str(output) != "-":
+            write_report(output, text)
+        else:
+            for piece in encoded(text):
+                click.echo(piece, nl=False)

@@ -9,6 +9,7 @@ import click
 from verifleet.blobs.artifacts import read as read_artifacts
 from verifleet.cli import context
 from verifleet.cli.options import artifact_option, json_option, location_options, subject_option
+from verifleet.errors import UsageError
 from verifleet.nightly import night, settings
 from verifleet.nightly.report import findings_document, print_findings
 from verifleet.reports import words
@@ -33,13 +34,17 @@ def command(subject: str | None, paths: tuple[str, ...], as_json: bool) -> Statu
         done = night.run(store, chosen, subject, progress, read_artifacts(paths, store.blobs))
     if as_json:
         webhook = {"posted": done.posted, "unsent": done.unsent, "problem": done.webhook_problem}
-        chores = {"reports": str(done.reports), "pruned": done.pruned, "webhook": chosen.webhook and webhook}
+        chores = {
+            "reports": str(done.reports.folder),
+            "pruned": done.pruned,
+            "webhook": chosen.webhook and webhook,
+        }
         context.print_json({**findings_document(done.findings), **chores})
     else:
         page = Page()
         print_findings(page, done.findings)
         page.line()
-        page.verbatim(f"Reports: {done.reports}")
+        page.verbatim(f"Reports: {done.reports.folder}")
         if done.pruned:
             page.line(f"Pruned the output of {words.count(done.pruned, 'attempt')}.")
         if done.posted:
@@ -49,5 +54,11 @@ def command(subject: str | None, paths: tuple[str, ...], as_json: bool) -> Statu
             f"verifleet: the webhook failed: {done.webhook_problem}. "
             f"The next nightly will try again to post {words.count(done.unsent, 'message')}.",
             err=True,
+        )
+    if done.reports.problems:
+        raise UsageError(
+            "; ".join(done.reports.problems),
+            "The run is stored, and `verifleet export` can write it. "
+            f"The other reports are in {done.reports.folder}.",
         )
     return done.findings.status

@@ -33,4 +33,4 @@ def command(port: int, listen: str, names: tuple[str, ...]) -> None:
     from verifleet.web import access, server
 
     rules = access.Access.checked(listen, names, os.environ.get(access.TOKEN_VARIABLE))
-    server.serve(context.database_url(), rules, port, announce=click.echo)
+    server.serve(context.database_url(), context.configured_hosts(), rules, port, announce=click.echo)

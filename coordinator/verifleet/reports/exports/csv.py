@@ -4,6 +4,9 @@ import csv
 import io
 import json
 import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
 
 from verifleet.reports.documents import cell_document
 from verifleet.reports.exports.sheet import Sheet
@@ -17,11 +20,17 @@ _FACTS = ("kernel.release", "cgroup.mode", "swap.bytes")
 _FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
 
 
-def render(sheet: Sheet) -> str:
+def pieces(sheet: Sheet) -> Iterator[str]:
+    rows = _rows(sheet)
+    while some := list(islice(rows, 500)):
+        out = io.StringIO()
+        csv.writer(out).writerows(some)
+        yield out.getvalue()
+
+
+def _rows(sheet: Sheet) -> Iterator[Iterable[str]]:
     run = sheet.matrix.run
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(("run", "subject", *_OF_CELL, "waiver", *_OF_ATTEMPT, *_FACTS, "doubt", "artifacts"))
+    yield ("run", "subject", *_OF_CELL, "waiver", *_OF_ATTEMPT, *_FACTS, "doubt", "artifacts")
     for cell in sheet.matrix.cells:
         described = cell_document(cell)
         values = (
@@ -34,8 +43,7 @@ def render(sheet: Sheet) -> str:
             described["doubt"],
             described["artifacts"] or None,
         )
-        writer.writerow(map(_field, values))
-    return out.getvalue()
+        yield map(_field, values)
 
 
 def _field(value: object) -> str:
@@ -44,4 +52,9 @@ def _field(value: object) -> str:
     if isinstance(value, dict | bool):
         # The escape keeps the field valid JSON, and leaves no place for a field to start.
         return json.dumps(value).replace(";", r"\u003b")
-    return _FORMULA.sub(r"\1'", plain(str(value)))
+    return _defused(str(value))
+
+
+@lru_cache(4096)
+def _defused(text: str) -> str:
+    return _FORMULA.sub(r"\1'", plain(text))

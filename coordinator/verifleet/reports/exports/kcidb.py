@@ -3,10 +3,14 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain
 
+from verifleet.policy.waivers import Waiver
 from verifleet.reports.documents import Document, artifact_documents, cell_document, timestamp
 from verifleet.reports.exports.sheet import Sheet
+from verifleet.reports.streaming import json_pieces
 from verifleet.reports.waivers import waiver_document
 from verifleet.results.matrix import Cell
 from verifleet.results.text import plain
@@ -20,44 +24,60 @@ _STATUS = {
     Verdict.ERROR: "ERROR",
     Verdict.UNREACHABLE: "MISS",
 }
+_ESSENTIAL_FACTS = ("kernel.release", "kernel.arch", "cgroup.mode")
+
+Kernel = tuple[str, str]  # release and architecture
 
 
-def render(sheet: Sheet) -> str:
+def pieces(sheet: Sheet) -> Iterator[str]:
     matrix = sheet.matrix
-    objects: dict[str, list[Document]] = {"checkouts": [], "builds": [], "tests": []}
+    seen = chain((visit.facts for visit in matrix.visits), map(matrix.facts_of, matrix.cells))
+    stand_ins = {kernel: _stand_ins(sheet, *kernel) for kernel in dict.fromkeys(map(_kernel, seen))}
+    document = {
+        "version": {"major": 5, "minor": 3},
+        "checkouts": _distinct(checkout for checkout, _ in stand_ins.values()),
+        "builds": (build for _, build in stand_ins.values()),
+        "tests": _tests(sheet, {kernel: build["id"] for kernel, (_, build) in stand_ins.items()}),
+    }
+    if waived := [(cell, waiver) for cell in matrix.cells if (waiver := sheet.waiver(cell))]:
+        document["issues"] = _distinct(_issue(sheet, waiver) for _, waiver in waived)
+        document["incidents"] = (_incident(sheet, cell, waiver) for cell, waiver in waived)
+    return json_pieces(document, _encoded)
 
-    def build_of(facts: Facts) -> str:
-        kernel = (str(facts.get("kernel.release") or ""), str(facts.get("kernel.arch") or ""))
-        if kernel not in builds:
-            checkout, build = _stand_ins(sheet, *kernel)
-            objects["checkouts"].append(checkout)
-            objects["builds"].append(build)
-            builds[kernel] = build["id"]
-        return builds[kernel]
 
-    builds: dict[tuple[str, str], str] = {}
-    of_host = {visit.host: build_of(visit.facts) for visit in matrix.visits}
+def _kernel(facts: Facts) -> Kernel:
+    return str(facts.get("kernel.release") or ""), str(facts.get("kernel.arch") or "")
+
+
+def _distinct(items: Iterable[Document]) -> Iterator[Document]:
+    return iter({item["id"]: item for item in items}.values())
+
+
+def _tests(sheet: Sheet, builds: Mapping[Kernel, str]) -> Iterator[Document]:
+    matrix = sheet.matrix
     for cell in matrix.cells:
-        test = _test(sheet, cell, build_of(matrix.facts_of(cell)))
-        objects["tests"] += [test, *_numbers(sheet, cell, test)]
-        if waiver := sheet.waiver(cell):
-            known = waiver_document(waiver)
-            issue = {**_identity(sheet, known), "version": 0, "comment": plain(str(waiver)), "misc": known}
-            incident = {"issue_id": issue["id"], "issue_version": 0, "test_id": test["id"], "present": True}
-            objects.setdefault("issues", []).append(issue)
-            objects.setdefault("incidents", []).append({**_identity(sheet, incident), **incident})
+        yield (test := _test(sheet, cell, builds[_kernel(matrix.facts_of(cell))]))
+        yield from _distinct(_numbers(sheet, cell, test)) if cell.result.readings else ()
+    facts = {visit.host: visit.facts for visit in matrix.visits}
     for host, promise in matrix.broken_promises:
-        objects["tests"].append(
-            {
-                **_in_run(sheet, "promise", host, promise),
-                "build_id": of_host[host],
-                "path": "verifleet.promise",
-                "status": "ERROR",
-                "comment": plain(f"{host} promises {promise}, which does not hold"),
-            }
-        )
-    unique = {kind: list({item["id"]: item for item in items}.values()) for kind, items in objects.items()}
-    return json.dumps(_without_nul({"version": {"major": 5, "minor": 3}, **unique}), indent=2) + "\n"
+        yield {
+            **_in_run(sheet, "promise", host, promise),
+            "build_id": builds[_kernel(facts[host])],
+            "path": "verifleet.promise",
+            "status": "ERROR",
+            "comment": plain(f"{host} promises {promise}, which does not hold"),
+        }
+
+
+def _issue(sheet: Sheet, waiver: Waiver) -> Document:
+    known = waiver_document(waiver)
+    return {**_identity(sheet, known), "version": 0, "comment": plain(str(waiver)), "misc": known}
+
+
+def _incident(sheet: Sheet, cell: Cell, waiver: Waiver) -> Document:
+    test, issue = _in_run(sheet, "test", cell.verifier, cell.host), _issue(sheet, waiver)
+    incident = {"issue_id": issue["id"], "issue_version": 0, "test_id": test["id"], "present": True}
+    return {**_identity(sheet, incident), **incident}
 
 
 def _identity(sheet: Sheet, *key: object) -> Document:
@@ -94,14 +114,17 @@ def _stand_ins(sheet: Sheet, release: str, architecture: str) -> tuple[Document,
 
 
 def _test(sheet: Sheet, cell: Cell, build: str) -> Document:
+    facts = sheet.matrix.facts_of(cell)
+    if cell.shown.suite:  # the suite's own test has them all
+        facts = {name: facts[name] for name in _ESSENTIAL_FACTS if name in facts}
     test = {
         **_in_run(sheet, "test", cell.verifier, cell.host),
         "build_id": build,
-        "path": ".".join(map(_path_part, ["verifleet", *re.split("[./]", cell.verifier)])),
+        "path": _path(cell.verifier),
         "status": _status(sheet, cell),
         "comment": plain(sheet.summary(cell)),
         "start_time": timestamp(cell.shown.at),
-        "environment": {"comment": plain(cell.host), "misc": dict(sheet.matrix.facts_of(cell))},
+        "environment": {"comment": plain(cell.host), "misc": dict(facts)},
         "misc": cell_document(cell),
     }
     return test if cell.shown.seconds is None else {**test, "duration": cell.shown.seconds}
@@ -128,8 +151,18 @@ def _numbers(sheet: Sheet, cell: Cell, test: Document) -> Iterator[Document]:
             }
 
 
+@lru_cache(1)  # a row's cells come together
+def _path(verifier: str) -> str:
+    return ".".join(map(_path_part, ["verifleet", *re.split("[./]", verifier)]))
+
+
 def _path_part(text: str) -> str:
     return re.sub("[^a-zA-Z0-9_-]", "_", text) or "_"
+
+
+def _encoded(value: object) -> str:
+    text = json.dumps(value)
+    return json.dumps(_without_nul(value)) if "\\u" in text else text
 
 
 def _without_nul(value: object) -> object:

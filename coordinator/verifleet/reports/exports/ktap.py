@@ -1,29 +1,35 @@
 """KTAP version 1. It is flat, so that a plain TAP parser also sees every cell."""
 
-from verifleet.reports import words
+from collections.abc import Iterator
+
+from verifleet.reports import streaming, words
 from verifleet.reports.exports.sheet import Sheet
 from verifleet.results.matrix import Cell
 from verifleet.results.text import plain
 from verifleet_agent.contract.verdicts import Verdict
 
 
-def render(sheet: Sheet) -> str:
+def pieces(sheet: Sheet) -> Iterator[str]:
+    return streaming.lines(_lines(sheet))
+
+
+def _lines(sheet: Sheet) -> Iterator[str]:
     matrix = sheet.matrix
     cells, promises = matrix.cells, matrix.broken_promises
-    lines = ["KTAP version 1", f"1..{len(cells) + len(promises)}", f"# run: {matrix.run.id}"]
+    yield from ("KTAP version 1", f"1..{len(cells) + len(promises)}", f"# run: {matrix.run.id}")
     if matrix.run.subject:
-        lines.append(f"# subject: {_text(matrix.run.subject)}")
-    lines += (f"# artifact: {_text(words.artifact(artifact))}" for artifact in matrix.run.artifacts)
+        yield f"# subject: {_text(matrix.run.subject)}"
+    yield from (f"# artifact: {_text(words.artifact(artifact))}" for artifact in matrix.run.artifacts)
     for number, cell in enumerate(cells, 1):
-        lines += (f"# {_text(line)}" for line in sheet.details(cell))
-        ok = "ok" if sheet.is_green(cell) or sheet.may_skip(cell) else "not ok"
-        line = f"{ok} {number} {_text(cell.verifier)} on {_text(cell.host)}"
-        if not sheet.is_green(cell):
-            line += f" # {_directive(sheet, cell)}{_text(sheet.summary(cell))}"
-        lines.append(line)
+        yield from (f"# {_text(line)}" for line in sheet.details(cell))
+        name = f"{number} {_text(cell.verifier)} on {_text(cell.host)}"
+        if sheet.is_green(cell):
+            yield f"ok {name}"
+        else:
+            ok = "ok" if sheet.may_skip(cell) else "not ok"
+            yield f"{ok} {name} # {_directive(sheet, cell)}{_text(sheet.summary(cell))}"
     for number, (host, promise) in enumerate(promises, len(cells) + 1):
-        lines.append(f"not ok {number} promise {_text(promise)} on {_text(host)} # ERROR it does not hold")
-    return "\n".join(lines) + "\n"
+        yield f"not ok {number} promise {_text(promise)} on {_text(host)} # ERROR it does not hold"
 
 
 def _directive(sheet: Sheet, cell: Cell) -> str:

@@ -1,10 +1,11 @@
 """A page for a pull request or a wiki, in GitHub's flavour of Markdown."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
-from verifleet.reports import words
+from verifleet.reports import streaming, words
 from verifleet.reports.exports.sheet import Sheet
 from verifleet.reports.timelines import changed_fact_lines
 from verifleet.results.matrix import Cell
@@ -15,34 +16,38 @@ from verifleet_agent.contract.verdicts import Verdict
 _SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
 
 
+@lru_cache(4096)
 def escaped(text: str) -> str:
     """One line that renders as itself, anywhere but at the very start of a line."""
     return _SPECIAL.sub(r"\\\g<0>", plain(text))
 
 
-def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     """The cells are Markdown already."""
-    return [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)]
+    return (f"| {' | '.join(row)} |" for row in chain([head, ["---"] * len(head)], rows))
 
 
-def render(sheet: Sheet) -> str:
+def pieces(sheet: Sheet) -> Iterator[str]:
+    return streaming.lines(_lines(sheet))
+
+
+def _lines(sheet: Sheet) -> Iterator[str]:
     matrix, run = sheet.matrix, sheet.matrix.run
-    counts = Counter(cell.verdict for cell in matrix.cells)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-    lines = [
+    tally = ", ".join(f"{matrix.counts[verdict]} {verdict}" for verdict in Verdict if matrix.counts[verdict])
+    yield from [
         f"## Run {run.id}" + (f": {escaped(run.subject)}" if run.subject else ""),
         "",
         f"{tally}. Started {words.moment(run.started_at)}{'' if run.finished_at else ', not finished'}.",
         "",
     ]
     for artifact in run.artifacts:
-        lines += [f"Artifact {escaped(words.artifact(artifact))}", ""]
+        yield from [f"Artifact {escaped(words.artifact(artifact))}", ""]
     hosts = [visit.host for visit in matrix.visits]
     grid = (
         [escaped(row.verifier), *(_label(sheet, row.cells.get(host)) for host in hosts)]
         for row in matrix.rows
     )
-    lines += table(["Verifier", *map(escaped, hosts)], grid)
+    yield from table(["Verifier", *map(escaped, hosts)], grid)
     sections: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Not passed", "Verifier", "Host", "Result", "Remedy"): [
             (cell.verifier, cell.host, sheet.summary(cell), cell.result.remedy or "")
@@ -62,8 +67,8 @@ def render(sheet: Sheet) -> str:
     sections["Facts changed during the run", "Change"] = [(line,) for line in changed_fact_lines(matrix)]
     for (title, *head), rows in sections.items():
         if rows:
-            lines += ["", f"### {title}", "", *table(head, ([*map(escaped, row)] for row in rows))]
-    return "\n".join(lines) + "\n"
+            yield from ["", f"### {title}", ""]
+            yield from table(head, ([*map(escaped, row)] for row in rows))
 
 
 def _label(sheet: Sheet, cell: Cell | None) -> str:

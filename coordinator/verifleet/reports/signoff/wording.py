@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
+from verifleet.policy.contradictions import ruled_out
 from verifleet.policy.file import Policy
 from verifleet.policy.waivers import Waiver
 from verifleet.reports import words
@@ -15,6 +16,7 @@ from verifleet.results.records import Attempt
 from verifleet.signoff.basis import Basis
 from verifleet.signoff.decision import Decision, Finding, WaiverState, Weighed
 from verifleet.signoff.envelope import Opened
+from verifleet_agent.contract.conditions import Condition
 from verifleet_agent.contract.verdicts import Verdict
 
 PROGRAM = ("verifleet",)
@@ -91,13 +93,18 @@ def unwaived(each: Weighed) -> list[str]:
     return [] if is_plain else [f"not waived: {failure.text}" for failure in each.unwaived]
 
 
-def circumstances(attempt: Attempt, decision: Decision, role: Role | None = None) -> str:
-    """What follows the verdict: `on HOST (KERNEL), run N, AGE`, and why it does or does not count."""
+def circumstances(
+    attempt: Attempt, decision: Decision, role: Role | None = None, *, dated: bool = False
+) -> str:
+    """What follows the verdict: `on HOST (KERNEL), run N, AGE`, and why it does or does not count.
+
+    On paper, which is read much later, it is `dated` instead of aged.
+    """
     release = attempt.facts.get("kernel.release")
     parts = [
         f"on {attempt.host}" + (f" ({release})" if release else ""),
         f"run {attempt.run}",
-        words.age(attempt.at, decision.basis.now),
+        words.moment(attempt.at) if dated else words.age(attempt.at, decision.basis.now),
         "imported" if attempt.imported and role is not Role.IMPORTED else None,
     ]
     note = _ROLE_NOTES.get(role) if role else None
@@ -116,6 +123,11 @@ def reason(attempt: Attempt) -> str | None:
 
 def lack(finding: Finding) -> str | None:
     """What keeps an open requirement from being met."""
+    if needs := _ruled_out(finding):
+        return (
+            f"This cannot be met: it needs {' and '.join(map(str, needs))}, which no such host has. "
+            "Change the policy."
+        )
     if finding.standing is Fulfilment.MISSING:
         return "No PASS counts." if finding.evidence else "No matching host has reported it for this subject."
     hosts = {role: [e.attempt.host for e in finding.evidence if e.role is role] for role in _LACKS}
@@ -128,7 +140,7 @@ def command(findings: Sequence[Finding], basis: Basis, program: Sequence[str] = 
     runs = {run for finding in findings if finding.standing.is_open for run in finding.unanswered_runs}
     if runs:  # first, since their answers may be all that is missing
         return "; ".join(shlex.join([*program, "resume", str(run)]) for run in sorted(runs))
-    lacking = [finding for finding in findings if finding.needs_a_run]
+    lacking = [finding for finding in findings if finding.needs_a_run and not _ruled_out(finding)]
     if not lacking:
         return None
     verifiers = dict.fromkeys(finding.wanted.argument or finding.wanted.name for finding in lacking)
@@ -174,6 +186,12 @@ def origin_note(opened: Opened) -> str:
     if opened.signed:
         return f"{shown}: its signature was not checked, since ssh-keygen is not installed."
     return f"{shown}: it is not signed, so anyone could have written it."
+
+
+def _ruled_out(finding: Finding) -> list[Condition]:
+    if finding.standing is not Fulfilment.MISSING:
+        return []
+    return ruled_out(finding.wanted.needs, finding.group.selector.conditions)
 
 
 def _duration(seconds: float) -> str:

@@ -1,14 +1,13 @@
 // Ages are worked out when they are read, because a file may be opened long after it was written.
 
-const STALE_SECONDS = 48 * 3600;
-
 function showAges() {
   for (const time of document.querySelectorAll("time.age")) {
     const seconds = (Date.now() - Date.parse(time.dateTime)) / 1000;
     const units = [["day", 86400, 2], ["hour", 3600, 2], ["minute", 60, 1]];
     const [unit, length] = units.find(([, length, least]) => seconds >= least * length) ?? [];
-    time.textContent = unit ? `${counted(Math.floor(seconds / length), unit)} ago` : "just now";
-    time.classList.toggle("stale", "warns" in time.dataset && seconds >= STALE_SECONDS);
+    const words = unit ? `${counted(Math.floor(seconds / length), unit)} ago` : "just now";
+    if (time.textContent !== words) time.textContent = words;
+    time.classList.toggle("stale", seconds >= time.dataset.warns);
   }
 }
 

@@ -1,42 +1,25 @@
-// Asks the server whether the page has changed, and if so swaps in the new parts.
+// Asks the server whether the page has changed, and if so brings its live parts up to date.
 
 const POLL_MILLISECONDS = 2000;
 
 async function refresh() {
   const headers = { "If-None-Match": `"${document.body.dataset.version}"` };
-  const response = await fetch(location.origin + location.pathname, { headers, cache: "no-store" });
+  const signal = AbortSignal.timeout(120_000);
+  const response = await fetch(location.origin + location.pathname + location.search, { headers, signal, cache: "no-store" });
   if (response.status === 304) return;
   if (!response.ok) throw new Error(response.statusText);
-  if (!document.getElementById("grid")) return location.reload();
+  if (document.body.matches(".empty")) return location.reload();
   const next = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!next.getElementById("grid")) return location.reload();
-  const focused = grid.table.contains(document.activeElement) && grid.namesAt(document.activeElement);
-  const unfolded = (within) => [...within.querySelectorAll("details")].map((details) => details.open);
-  const unfold = (within, was) => within.querySelectorAll("details").forEach((details, index) => (details.open = was[index] ?? details.open));
-  for (const part of document.querySelectorAll("[data-live]")) {
-    const was = unfolded(part);
-    part.replaceWith(next.getElementById(part.id));
-    unfold(byId(part.id), was);
-  }
+  for (const part of document.querySelectorAll("[data-live]")) morph(part, next.getElementById(part.id));
   document.title = next.title;
   document.body.dataset.version = next.body.dataset.version;
-  grid = new Grid();
-  filtered = null;
-  await show();
-  if (focused && grid.cellAt(focused)) grid.focus(grid.cellAt(focused));
-  if (opened) {
-    const was = unfolded(byId("detail"));
-    if (await fillPanel(...JSON.parse(opened))) unfold(byId("detail"), was);
-  }
+  dispatchEvent(new Event("refreshed"));
   showAges();
 }
 
 async function poll() {
   const start = performance.now();
-  if (!document.hidden) {
-    const answered = await refresh().then(() => true, () => false);
-    document.getElementById("offline").hidden = answered;
-  }
+  if (!document.hidden) byId("offline").hidden = await refresh().then(() => true, () => false);
   // A large run is slow to render, and the server may share its machine with the run itself.
   setTimeout(poll, Math.max(POLL_MILLISECONDS, 3 * (performance.now() - start)));
 }

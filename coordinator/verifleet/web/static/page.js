@@ -1,85 +1,86 @@
 // The address after # is the whole state of the page, so any view of it can be shared.
 
 const FILTERS = ["text", "on", "verdict", "disagree"];
+const NOWHERE = { verifier: "", host: "" };
 const state = () => new URLSearchParams(location.hash.slice(1));
-let grid = new Grid();
+const grid = new Grid();
+const panel = new Panel();
+let table = new Table(JSON.parse(byId("data").textContent));
 let filtered = null;
-let opened = null;
 let opener = null;
+let typingIn = null;
 
 function go(changes, { replace = false } = {}) {
   const next = state();
-  for (const [key, value] of Object.entries(changes)) value ? next.set(key, value) : next.delete(key);
+  for (const [key, value] of Object.entries(changes)) {
+    next.delete(key);
+    for (const each of [value].flat()) if (each) next.append(key, each);
+  }
   history[replace ? "replaceState" : "pushState"](null, "", `#${next}`);
-  return show();
+  typingIn = null;
+  show();
 }
 
-async function show() {
+function show() {
   const now = state();
   const [text, on, verdict, disagree] = FILTERS.map((key) => now.get(key) ?? "");
+  const place = { verifier: now.get("verifier") ?? "", host: now.get("host") ?? "" };
   const filters = JSON.stringify([text, on, verdict, disagree]);
   if (filters !== filtered) {
     filtered = filters;
     const verdicts = verdict.toUpperCase().split(",").filter((word) => VERDICTS.includes(word));
-    const problem = grid.filter({ text, on, verdicts, disagree });
-    for (const [id, value] of Object.entries({ text, on })) if (byId(id).value !== value) byId(id).value = value;
-    for (const button of document.querySelectorAll("[data-verdict]")) {
-      button.ariaPressed = verdicts.includes(button.dataset.verdict);
-    }
-    byId("disagree").ariaPressed = Boolean(disagree);
-    byId("clear").hidden = !(text || on || verdict || disagree);
-    byId("on").ariaInvalid = Boolean(problem);
-    byId("problem").textContent = problem;
-    byId("problem").hidden = !problem;
+    table.filter({ text, on, verdicts, disagree });
+    showFilters({ text, on, verdicts, disagree });
   }
-  await showPanel(now.get("verifier") ?? "", now.get("host") ?? "");
+  table.fold(now.getAll("open"), place.verifier);
+  grid.selected = place.verifier || place.host ? place : null;
+  grid.show(table);
+  for (const link of document.querySelectorAll("#masthead [rel]")) link.hash = location.hash;
+  if (JSON.stringify(grid.selected) !== JSON.stringify(panel.place)) showPanel(grid.selected);
 }
 
-async function showPanel(verifier, host) {
-  const wanted = verifier || host ? JSON.stringify([verifier, host]) : null;
-  const panel = byId("panel");
-  grid.select(verifier, host);
-  if (wanted === opened) return;
-  opened = wanted;
-  // Moving through the grid with the panel open keeps the keyboard in the grid.
-  const following = !panel.hidden && grid.table.contains(document.activeElement);
-  if (wanted && !panel.contains(document.activeElement)) opener = document.activeElement;
-  if (wanted && !(await fillPanel(verifier, host))) return;
-  panel.hidden = !wanted;
-  panel.scrollTop = 0;
-  if (!wanted) return (opener?.isConnected && opener !== document.body ? opener : byId("main")).focus({ preventScroll: true });
-  // Somebody who is working through the summary keeps it in sight.
-  if (grid.selected && !grid.selected.closest("[hidden]") && !byId("summary").contains(opener)) {
-    grid.viewport.reveal(grid.selected, true);
+function showFilters({ text, on, verdicts, disagree }) {
+  for (const [id, value] of Object.entries({ text, on })) update(byId(id), { value });
+  for (const button of document.querySelectorAll("[data-verdict]")) {
+    const { verdict } = button.dataset;
+    const pressed = verdicts.includes(verdict);
+    button.ariaPressed = pressed;
+    button.hidden = verdict === "WAITING" && !pressed && !table.looks.some((look) => look.verdict === verdict);
+    update(button.lastElementChild, { textContent: `${table.counts[verdict]}` });
+    grid.element.classList.toggle(`hide-${verdict}`, verdicts.length > 0 && !pressed);
   }
-  if (!following) panel.focus();
+  byId("disagree").ariaPressed = Boolean(disagree);
+  byId("clear").hidden = !(text || on || verdicts.length || disagree);
+  byId("on").ariaInvalid = Boolean(table.problem);
+  update(byId("problem"), { textContent: table.problem, hidden: !table.problem });
+  byId("nothing").hidden = table.matching.length > 0;
 }
 
-// Returns false if the reader has moved on meanwhile.
-async function fillPanel(verifier, host) {
-  const wanted = opened;
-  const html = await (grid.data.address ? fetchPanel : unpackPanel)(verifier, host).catch(() => null);
-  if (wanted !== opened) return false;
-  if (html) byId("detail").innerHTML = html; // our own templates' output, escaped there
-  else if (html === null) byId("detail").textContent = "This could not be loaded. Reload the page to try again.";
-  else byId("detail").textContent = `This run has nothing for ${[verifier, host].filter(Boolean).join(" on ")}.`;
-  showAges();
-  return true;
+function showPanel(place) {
+  const from = document.activeElement;
+  const isFromGrid = grid.element.contains(from);
+  const isFromPanel = panel.element.contains(from);
+  if (!isFromPanel) opener = from;
+  panel.open(table, place);
+  if (!place) {
+    if (opener?.isConnected && opener !== document.body && !grid.element.contains(opener)) opener.focus({ preventScroll: true });
+    else if (!grid.focus(grid.cursor)) byId("main").focus({ preventScroll: true });
+    return;
+  }
+  // Nothing moves under a pointer in the grid, and somebody who works through the summary keeps it in sight.
+  const isFromSummary = byId("summary").contains(opener);
+  if (!isFromGrid && !isFromSummary) {
+    grid.reveal(place, true);
+    grid.cursor = place;
+  }
+  const coversAll = panel.element.offsetWidth >= byId("main").offsetWidth;
+  if (coversAll || isFromPanel || isFromSummary || !grid.focus(place)) panel.element.focus();
 }
 
-async function fetchPanel(verifier, host) {
-  const response = await fetch(`${location.origin}${grid.data.address}/panel?${new URLSearchParams({ verifier, host })}`);
-  if (response.status === 404) return "";
-  return response.ok ? response.text() : null;
-}
-
-// A file holds each row's panels in one compressed block, and the hosts' in another.
-async function unpackPanel(verifier, host) {
-  const block = byId(verifier ? `panels-${grid.rows.findIndex(({ name }) => name === verifier)}` : "panels-hosts");
-  if (!block) return "";
-  const bytes = Uint8Array.from(atob(block.textContent), (letter) => letter.charCodeAt(0));
-  const panels = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
-  return new Map(panels).get(host) ?? "";
+function toggleSuite(name) {
+  const open = new Set(state().getAll("open"));
+  if (!open.delete(name)) open.add(name);
+  go({ open: [...open] }, { replace: true });
 }
 
 async function copy(button, text) {
@@ -93,23 +94,30 @@ async function copy(button, text) {
   setTimeout(() => (button.textContent = label), 1500);
 }
 
-const closePanel = () => go({ verifier: "", host: "" });
 const BUTTONS = {
-  close: closePanel,
+  close: () => go(NOWHERE),
   clear: () => go(Object.fromEntries(FILTERS.map((key) => [key, ""]))),
   disagree: () => go({ disagree: state().get("disagree") ? "" : "1" }),
-  share: (button) => copy(button, new URL((grid.data.address ?? "") + location.hash, location.href).href),
+  share: (button) => copy(button, new URL(location.pathname + location.hash, location.href).href),
+  retry: () => panel.open(table, panel.place),
 };
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest('a[href^="#"], button, #grid td[class]');
+  const target = event.target.closest("a, button, #grid td[class]");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  // The second half of a double click may land on the panel that the first half opened.
+  if (event.detail > 1 && (target.matches("td") || panel.element.contains(target))) return event.preventDefault();
+  if (target.matches("a") && !target.getAttribute("href").startsWith("#")) return;
   event.preventDefault();
   if (target.matches("a")) {
-    go({ verifier: "", host: "", ...Object.fromEntries(new URLSearchParams(target.hash.slice(1))) });
+    go({ ...NOWHERE, ...Object.fromEntries(new URLSearchParams(target.hash.slice(1))) });
   } else if (target.matches("td")) {
-    grid.focus(target);
-    go(grid.namesAt(target));
+    grid.focus(target.place);
+    go(target.place);
+  } else if (target.matches(".fold")) {
+    toggleSuite(grid.placeOf(target).verifier);
+  } else if (target.dataset.host) {
+    panel.follow(panel.followed === target.dataset.host ? null : target.dataset.host);
   } else if (target.dataset.verdict) {
     const chosen = VERDICTS.filter((verdict) => {
       const button = document.querySelector(`[data-verdict="${verdict}"]`);
@@ -127,22 +135,40 @@ document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input")) return;
   if (key === "/") byId("text").focus();
-  else if (key === "Escape" && opened) closePanel();
-  else if (!grid.table.contains(target)) return;
-  else if (target.matches("td") && (key === "Enter" || key === " ")) {
-    if (target === grid.selected) byId("panel").focus();
-    else target.click();
-  } else if (!grid.move(target, key)) return;
-  else if (opened) go(grid.namesAt(document.activeElement), { replace: true });
+  else if (key === "Escape" && panel.place) go(NOWHERE);
+  else if (!grid.element.contains(target)) return;
+  else if (key === " " && table.byName.get(grid.cursor?.verifier)?.cases) toggleSuite(grid.cursor.verifier);
+  else if (key === "Enter" && target.closest("[aria-selected]")) panel.element.focus();
+  else if (target.matches("td") && (key === "Enter" || key === " ")) target.click();
+  else if (!grid.move(key)) return;
+  else if (panel.place) go(grid.cursor, { replace: true });
   event.preventDefault();
 });
 
-document.addEventListener("input", ({ target }) => go({ [target.id]: target.value }, { replace: true }));
-for (const type of ["mouseover", "focusin"]) {
-  document.addEventListener(type, ({ target }) => grid.table.contains(target) && grid.point(target));
-}
-addEventListener("hashchange", show);
-byId("main").addEventListener("scroll", () => grid.draw());
-new ResizeObserver(() => grid.draw()).observe(byId("main"));
+// What is typed in one go is one step in the browser's history.
+document.addEventListener("input", ({ target }) => {
+  go({ [target.id]: target.value }, { replace: typingIn === target });
+  typingIn = target;
+});
+document.addEventListener("focusout", () => (typingIn = null));
+grid.element.addEventListener("focusin", ({ target }) => (grid.cursor = grid.placeOf(target) ?? grid.cursor));
+for (const type of ["mouseover", "focusin"]) grid.element.addEventListener(type, ({ target }) => grid.point(target));
+addEventListener("hashchange", () => {
+  typingIn = null;
+  show();
+});
+addEventListener("refreshed", () => {
+  table = new Table(JSON.parse(byId("data").textContent));
+  filtered = null;
+  show();
+  panel.load(table);
+});
+addEventListener("beforeprint", () => byId("paper").replaceChildren(...paperTables(table)));
+addEventListener("afterprint", () => byId("paper").replaceChildren());
+
+// An address that is passed on must go on showing this run.
+if (table.address) history.replaceState(null, "", location.href.replace(/(\/\/[^/]*)[^#]*/, `$1${table.address}`));
 byId("main").focus({ preventScroll: true });
 show();
+byId("main").addEventListener("scroll", () => grid.isLarge && grid.draw());
+new ResizeObserver(() => grid.draw()).observe(byId("main"));

@@ -1,0 +1,167 @@
+"""The panel of a cell, of a verifier and of a host."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from verifleet.changes import timeline
+from verifleet.changes.timeline import Timeline
+from verifleet.reports import words
+from verifleet.results.drift import between_probes, fact_order
+from verifleet.results.matrix import Cell, Row
+from verifleet.results.records import Output, Visit
+from verifleet.results.splits import Split, splits
+from verifleet.results.text import decode
+from verifleet.store.browsing import Browsing
+from verifleet.store.observations import History
+from verifleet.web import plots
+from verifleet.web.rendering import render
+from verifleet.web.views import RunViews
+from verifleet.where.ranking import Candidate, Ranking, Standing
+from verifleet_agent.contract.verdicts import Verdict
+
+HISTORY = 30  # attempts at a cell, and probes of a host
+_TAIL_BYTES = 8 << 10
+_NOT_TEXT = b"This is not text. `verifleet show --save DIR` writes it out."
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    text: str
+    shortened: bool
+
+
+class Panels:
+    def __init__(self, views: RunViews, *, served: bool) -> None:
+        self._views = views
+        self._matrix = views.matrix
+        self._run = views.matrix.run
+        self._served = served
+        self._browsing = Browsing(views.store.database)
+        self._history = History(views.store.database, keeps_probes=True)
+
+    def named(self, verifier: str, host: str) -> str:
+        for visit in (visit for visit in self._matrix.visits if not verifier and visit.host == host):
+            return self.host(visit)
+        row = self._views.row(verifier)
+        if not host:
+            return self._verifier(row, self._timelines(row, row.cells, HISTORY))
+        cell = self._views.cell(verifier, host)
+        return dict(self._cells(row, [cell], self._timelines(row, [host], HISTORY)))[host]
+
+    def of_row(self, row: Row, depth: int) -> list[tuple[str, str]]:
+        """All of a row's by host, with the verifier's own under no name."""
+        timelines = self._timelines(row, row.cells, depth)
+        return [("", self._verifier(row, timelines)), *self._cells(row, list(row.cells.values()), timelines)]
+
+    def host(self, visit: Visit) -> str:
+        rows = [row for row in self._matrix.rows if visit.host in row.cells]
+        cells = [row.cells[visit.host] for row in rows]
+        unblocked: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        for row, cell in zip(rows, cells, strict=True):
+            if cell.verdict is Verdict.BLOCKED:
+                candidate = self._views.capability.candidate(row, visit.host)
+                remedies = (candidate and candidate.remedies) or filter(None, [cell.result.remedy])
+                unblocked[tuple(remedies)].append(row)
+        probes = self._browsing.probes(visit.probe, HISTORY) if visit.probe else []
+        changes = [(new, between_probes(old, new)) for old, new in pairwise(probes)]
+        return render(
+            "host.html",
+            visit=visit,
+            first=cells[0].shown if cells else None,
+            counts=Counter(map(self._views.overview.state, cells)),
+            unblocked=sorted(unblocked.items(), key=lambda item: (len(item[0]) or 99, -len(item[1]))),
+            unmeasurable=self._unmeasurable,
+            probes=probes,
+            changes=[(probe, found) for probe, found in reversed(changes) if found],
+            facts=sorted(visit.facts.items(), key=lambda fact: fact_order(fact[0])),
+            broken=[promise for host, promise in self._matrix.broken_promises if host == visit.host],
+        )
+
+    def _verifier(self, row: Row, timelines: Mapping[str, Timeline]) -> str:
+        capability = self._views.capability
+        return render(
+            "verifier.html",
+            row=row,
+            run=self._run,
+            in_run={visit.host for visit in self._matrix.visits},
+            declared=capability.declared(row),
+            ranking=_alike(capability.ranking(row)),
+            split=self._splits.get(row.verifier),
+            timelines=timelines,
+            plots=plots.plots(list(timelines.values())),
+            frame=plots,
+            served=self._served,
+        )
+
+    def _cells(
+        self, row: Row, cells: Sequence[Cell], timelines: Mapping[str, Timeline]
+    ) -> Iterator[tuple[str, str]]:
+        attempts = [attempt for cell in cells for attempt in cell.attempts if not attempt.suite]
+        streams = {id: _streams(output) for id, output in self._browsing.outputs(attempts)}
+        declared, overview = self._views.capability.declared(row), self._views.overview
+        for cell in cells:
+            key = row.verifier, cell.host
+            yield cell.host, render(
+                "cell.html",
+                cell=cell,
+                run=self._run,
+                state=overview.state(cell),
+                facts=self._matrix.facts_of(cell),
+                changed_facts=self._matrix.changed_facts(cell),
+                declared=declared,
+                path=self._script_paths.get(declared.name),
+                change=overview.changed.get(key),
+                waiver=self._views.waived.get(key),
+                timeline=timelines.get(cell.host),
+                streams=streams,
+                command=self._command(declared.name, cell.host),
+            )  # fmt: skip
+
+    def _timelines(self, row: Row, hosts: Iterable[str], most: int) -> dict[str, Timeline]:
+        seen = self._history.recent(row.verifier, hosts, most, around=self._run)
+        found = {timeline.host: timeline for timeline in timeline.timelines(seen)}
+        return {host: found[host] for host in row.cells if host in found}
+
+    def _command(self, name: str, host: str) -> str:
+        """A subject brings its artifacts along."""
+        verifier, run = self._script_paths.get(name, name), self._run
+        given = [f"--artifact={f'{a.name}=' * a.named}{a.file_name}" for a in run.artifacts]
+        options = ["--on", host, *(["--subject", run.subject] if run.subject else given)]
+        arguments = [*options, "--", verifier] if verifier.startswith("-") else [verifier, *options]
+        return shlex.join(["verifleet", "run", *arguments])
+
+    @cached_property
+    def _script_paths(self) -> Mapping[str, str]:
+        return self._browsing.script_paths(self._run)
+
+    @cached_property
+    def _unmeasurable(self) -> set[str]:
+        rows, _ = self._views.capability.parted(self._views.overview.measured_by(0))
+        return {row.verifier for row in rows}
+
+    @cached_property
+    def _splits(self) -> dict[str, Split]:
+        return {split.verifier: split for split in splits(self._matrix)}
+
+
+def _alike(ranking: Ranking) -> list[tuple[Standing, tuple[str, ...], list[Candidate]]]:
+    """Hosts that have the same thing to say, say it once."""
+    groups = defaultdict(list)
+    for candidate in ranking.candidates:
+        advice = [candidate.problem.reason or ""] if candidate.problem else candidate.remedies
+        groups[candidate.standing, tuple(advice)].append(candidate)
+    return [(*key, candidates) for key, candidates in groups.items()]
+
+
+def _streams(output: Output) -> list[Stream]:
+    printed = [(name, data) for name, data in (("stdout", output.stdout), ("stderr", output.stderr)) if data]
+    files = [(words.collected(f), _NOT_TEXT if b"\0" in f.content else f.content) for f in output.files]
+    return [
+        Stream(name, decode(data[-_TAIL_BYTES:], "replace").rstrip("\n"), len(data) > _TAIL_BYTES)
+        for name, data in (*printed, *files)
+    ]
