@@ -2,6 +2,7 @@
 
 import json
 import signal
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from markdown_it import MarkdownIt
@@ -57,6 +58,32 @@ def test_new_failures_are_repeated_and_every_attempt_is_kept(project):
     assert str(latest.resolve()) == night.json["reports"]
     assert {"matrix.html", "matrix.json", "matrix.xml", "diff.md"} <= {path.name for path in latest.iterdir()}
     assert json.loads((latest / "diff.json").read_text()) == project("diff", "--json").json
+
+
+def test_it_writes_the_chosen_exports_and_removes_only_its_own_old_reports(project):
+    configure(project, exports=["JUnit", "csv"], keep_reports="30d")
+    behave(project, a=PASSES)
+    for folder in ("2020-01-01-run-7", "2020-01-01-run-7-keep", "2999-01-01-run-8"):
+        project.write(f"out/{folder}/diff.md", "")
+    night = project("nightly", "--json")
+    written = {path.name for path in (project.folder / "out/latest").iterdir()}
+    assert (night.status, written) == (0, {"diff.md", "diff.json", "matrix.xml", "matrix.csv"})
+    assert {path.name for path in project.folder.glob("out/2[09][29][09]-01-01*")} == {
+        "2020-01-01-run-7-keep",
+        "2999-01-01-run-8",
+    }
+
+
+def test_a_report_that_cannot_be_written_costs_neither_the_others_nor_the_webhook(project, hook):
+    configure(project, webhook=hook.url, webhook_form="text")
+    behave(project, a=PASSES)
+    for days in (0, 1):  # in case midnight passes
+        day = datetime.now(UTC) + timedelta(days=days)
+        project.write(f"out/{day:%Y-%m-%d}-run-1/matrix.html/in-the-way", "")
+    night = project("nightly")
+    assert (night.status, "matrix.html" in night.stderr) == (2, True)
+    assert json.loads((project.folder / "out/latest/matrix.json").read_text())["cells"]
+    assert [list(summary) for summary in hook.taken] == [["text"]]
 
 
 def test_the_webhook_hears_of_each_change_once_even_if_it_was_down(project, hook):

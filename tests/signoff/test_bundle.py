@@ -189,6 +189,14 @@ def test_only_a_list_of_signers_names_the_signer(decision, keys):
     assert bundle.verify(signed, allowed(keys)).envelope.signer.principal == "release@example.org"
 
 
+@pytest.mark.parametrize("others", ["git", "git,file", "*,!verifleet-*"])
+def test_a_key_that_is_first_listed_for_another_namespace_is_still_a_signer(decision, keys, others):
+    first = allowed(keys, f'namespaces="{others}"').replace(b"release@", b"commits@")
+    signers = first + b"\n" + allowed(keys, 'namespaces="verifleet-*"')
+    signed = bundle.write(decision, keys / "release").encode()
+    assert bundle.verify(signed, signers).envelope.signer.principal == "release@example.org"
+
+
 def test_signers_refuse_the_unsigned_the_altered_and_the_wrongly_signed(decision, keys):
     signed = bundle.write(decision, keys / "release").encode()
     original = json.loads(signed)

@@ -3,6 +3,7 @@
 import re
 import shutil
 import signal
+import subprocess
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +21,12 @@ def export_html(store, run=None, **options):
 def show(page, folder, html, fragment=""):
     (folder / "page.html").write_text(html, "utf-8")
     page.goto((folder / "page.html").as_uri() + fragment)
+
+
+def printed_sheets(page, folder):
+    assert shutil.which("pdftotext"), "pdftotext is missing: run `make setup`"
+    page.pdf(path=folder / "page.pdf", format="A4")
+    return subprocess.check_output(["pdftotext", folder / "page.pdf", "-"], text=True).split("\f")[:-1]
 
 
 @contextmanager

@@ -1,9 +1,6 @@
-import shutil
-import subprocess
-
 from playwright.sync_api import expect
 
-from tests.support.browser import export_html, serving, show, watched_page
+from tests.support.browser import export_html, printed_sheets, serving, show, watched_page
 from verifleet.web import export
 from verifleet.web.grid import short_names
 
@@ -84,9 +81,7 @@ def test_print_has_every_host_and_a_heading_on_each_sheet(page, past, tmp_path):
     }
     past.run(hosts)
     show(page, tmp_path, export_html(past.store))
-    page.pdf(path=tmp_path / "page.pdf", format="A4")
-    assert shutil.which("pdftotext"), "pdftotext is missing: run `make setup`"
-    *sheets, _ = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True).split("\f")
+    sheets = printed_sheets(page, tmp_path)
     with_cells = [sheet for sheet in sheets if sheet.count("✓") > 2]
     assert len(with_cells) > 2
     assert all("Run 1: hosts " in sheet for sheet in with_cells)

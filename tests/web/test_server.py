@@ -1,5 +1,6 @@
 import socket
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import httpx
@@ -9,6 +10,7 @@ from fastapi.testclient import TestClient
 from tests.support.browser import serving
 from verifleet.errors import UsageError
 from verifleet.store.browsing import ReadOnlyDatabase
+from verifleet.store.results import Results
 from verifleet.web import site
 from verifleet.web.access import Access
 from verifleet.web.server import create_app
@@ -83,6 +85,14 @@ def test_every_answer_has_a_strict_policy_and_only_reading_is_allowed(client, pa
     policy = client.get(path).headers["content-security-policy"]
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
     assert {client.request(method, path).status_code for method in ("POST", "PUT", "DELETE")} == {405}
+
+
+def test_simultaneous_readers_share_one_reading_of_the_run(fleet, monkeypatch):
+    read, matrix = [], Results.matrix
+    monkeypatch.setattr(Results, "matrix", lambda *given: read.append(given) or matrix(*given))
+    with client_of(fleet) as client, ThreadPoolExecutor(8) as readers:
+        pages = set(readers.map(lambda _: client.get("/runs/2").text, range(8)))
+    assert (len(pages), len(read)) == (1, 1)
 
 
 def test_a_page_is_sent_again_only_when_it_has_changed(project, past):

@@ -3,7 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import printed_sheets
 from tests.support.evidence import History, waive
+from tests.support.project import PASSES
 from verifleet.web.signoff import signoff_html
 
 POLICY = '[[require]]\nverifiers = ["peak"]\non_each = ["swap.bytes>0", "swap.bytes=0"]\n'
@@ -37,3 +39,19 @@ def test_what_is_missing_comes_with_its_command_and_prints_dark_on_white(page, t
     )
     expect(page.locator("body")).to_have_css("color", "rgb(27, 31, 36)")
     assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 1
+
+
+def test_on_paper_what_decided_it_comes_first_and_every_sheet_says_what_it_is_about(page, project, tmp_path):
+    project.configure({"a": {"transport": "local"}})
+    for number in range(40):
+        project.script(f"checks/met-{number}.sh", PASSES)
+    project.script("checks/never.sh", PASSES, needs=["cpu.count=0"])
+    project.write("policy.toml", '[[require]]\nverifiers = ["checks"]\non_each = ["cpu.count>0"]\n')
+    project("run", "checks", "--subject", "rc1")
+    assert project("signoff", "policy.toml", "--subject", "rc1", "--html", "s.html").status == 3
+    page.goto((project.folder / "s.html").as_uri())
+    first, *others = printed_sheets(page, tmp_path)
+    assert first.index("This cannot be met") < first.index("Met on")
+    assert "To supply" not in first and "just now" not in first
+    assert len(others) > 1
+    assert all("Met on cpu.count>0" in sheet and "rc1" in sheet for sheet in others if "met-" in sheet)

@@ -66,7 +66,7 @@ def check(message: bytes, signature: str, signers: bytes | None) -> Signer:
         if signers is None:
             return Signer(fingerprint[0])
         # `find-principals` stops at the first line with the key, whatever namespace that is for.
-        likely = b"\n".join(filter(_may_be_for_us, signers.split(b"\n")))
+        likely = b"\n".join(line for line in signers.split(b"\n") if _may_be_for_us(line))
         with _as_file(signers) as signers_file, _as_file(likely) as likely_file:
             found = _ssh_keygen(["find-principals", "-f", likely_file, "-s", signature_file], b"")
             for principal in found.stdout.decode(errors="replace").splitlines():
