@@ -10,7 +10,6 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-import verifleet
 from verifleet.catalogue import agent_source
 from verifleet.hosts.definitions import shipped
 from verifleet.hosts.host import Host
@@ -45,7 +44,7 @@ class _Encoded:
 def release() -> str:
     """With a digest of the code: a runner judges results, so an edited checkout is another release."""
     digest = hashlib.sha256(agent_source.digest().encode())
-    for path in sorted(Path(verifleet.__file__).parent.rglob("*.py")):
+    for path in sorted(Path(__file__).parents[2].rglob("*.py")):
         digest.update(path.read_bytes())
     return f"{version('verifleet')}+{digest.hexdigest()[:8]}"
 
