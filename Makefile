@@ -32,7 +32,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	cd ansible && PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline -q </dev/null
+	cd ansible && ANSIBLE_ROLES_PATH="$(CURDIR)/ansible/roles" PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline -q </dev/null
 
 fuzz: .venv/installed
 	$(BIN)/pytest -q -m hypothesis --hypothesis-profile fuzz --timeout 0
