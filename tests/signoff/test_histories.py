@@ -9,7 +9,7 @@ from tests.signoff import histories
 from verifleet.policy.waivers import Waiver
 from verifleet.results import evidence
 from verifleet.results.records import Attempt
-from verifleet.store import delivery, rows, settling
+from verifleet.store import delivery, reading, settling
 
 SEEDS = range(20)
 
@@ -19,8 +19,8 @@ def test_every_decision_is_the_oracles():
     assert min(decisions[word] for word in ("ACCEPTED", "NOT_PROVEN", "REJECTED")) > decisions.total() / 20
 
 
-def _never_unanswered(*arguments, real=rows._as_attempt, **named):
-    return replace(real(*arguments, **named), unanswered=False)
+def _never_unanswered(*fields):
+    return replace(Attempt(*fields), unanswered=False)
 
 
 def _forgets_other_digests(attempt, terms, real=evidence._has_standing_failure):
@@ -29,7 +29,7 @@ def _forgets_other_digests(attempt, terms, real=evidence._has_standing_failure):
 
 FAULTS = {
     "a late answer is dropped": (settling, "_gives_way", lambda stored, _: stored.verdict == "UNREACHABLE"),
-    "an unanswered job is no doubt": (rows, "_as_attempt", _never_unanswered),
+    "an unanswered job is no doubt": (reading, "Attempt", _never_unanswered),
     "an edit erases a FAIL": (evidence, "_has_standing_failure", _forgets_other_digests),
     "promises are ignored": (Attempt, "broken_promises", ()),
     "clocks give the order": (evidence, "_follows", lambda later, earlier: later.at > earlier.at),

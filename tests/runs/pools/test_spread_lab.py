@@ -1,7 +1,6 @@
-import shutil
-
 import pytest
 
+from tests.support.kernels import package
 from tests.support.project import PASSES
 from tests.support.waiting import wait_until
 from verifleet.lab import cache, image
@@ -13,14 +12,12 @@ pytestmark = pytest.mark.lab
 
 
 def own_kernel(folder):
-    """Debian's, as the tree that a build would install."""
+    """Debian's, with just the modules that it boots with, as a file that only this machine has."""
     entry = resolving.ensure(KernelSpec("6.1"), Watch())
-    modules = folder / "lib/modules" / entry.label
-    modules.mkdir(parents=True)
-    for path in cache.files(entry):
-        if path.name != "modules.ext4":
-            shutil.copy(path, modules / path.name.split("-", 1)[-1])
-    return folder
+    kept = {path.name.split("-", 1)[-1]: path for path in cache.files(entry) if path.name != "modules.ext4"}
+    return package(
+        folder, {f"lib/modules/{entry.label}/{n}": p.read_bytes() for n, p in kept.items()}, "own.rpm"
+    )
 
 
 def new_cache(folder):
