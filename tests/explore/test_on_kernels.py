@@ -12,15 +12,15 @@ WEIGHT = "cpu.weight after write cpu.idle"
 
 def test_it_finds_the_idle_weight_and_bisect_takes_the_finding(project):
     project.configure({"k": {"transport": "lab", "kernel": ["6.1", "6.12"]}})
-    others = [table for table in EXPLAINED.read_text().split("\n\n") if WEIGHT not in table]
-    project.write("explained.toml", "\n\n".join(others))
 
-    ran = project("explore", "--sequences", 100, "--explained", "explained.toml", "--json")
+    # This seed reaches cpu.idle early, which keeps the test short. The defaults take 500 sequences.
+    ran = project("explore", "--seed", 40, "--sequences", 4, "--json")
 
     [finding] = ran.json["findings"]
-    assert (ran.status, ran.json["played"], ran.json["problems"]) == (1, {"k-6.1": 100, "k-6.12": 100}, [])
+    assert (ran.status, ran.json["played"], ran.json["problems"]) == (1, {"k-6.1": 4, "k-6.12": 4}, [])
     assert (finding["name"], finding["seen"]) == (WEIGHT, {"k-6.1": "0", "k-6.12": "1"})
-    assert "pids.peak after move" in [each["name"] for each in ran.json["explained"]]
+    explained = project("explore", "--seed", 40, "--sequences", 2, "--explained", EXPLAINED, "--json")
+    assert (explained.status, [each["name"] for each in explained.json["explained"]]) == (0, [WEIGHT])
     assert list(project("run", finding["script"], "--json").verdicts.values()) == ["PASS", "FAIL"]
     assert project("audit", finding["script"], "--on", "k-6.1").status == 0
 

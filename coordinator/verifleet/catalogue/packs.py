@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from verifleet.catalogue import declarations, scripts
@@ -53,11 +54,17 @@ def members(config: Config) -> list[Member]:
 
 
 def _folders(config: Config) -> Iterator[tuple[Path, str]]:
+    yield from ((path, f"{config.path}: verifier_paths") for path in config.verifier_paths)
+    yield from _installed()
+
+
+@cache
+def _installed() -> tuple[tuple[Path, str], ...]:
+    """Once, because it reads a file of every package in the environment."""
     from importlib.metadata import entry_points
     from importlib.util import find_spec
 
-    for path in config.verifier_paths:
-        yield path, f"{config.path}: verifier_paths"
+    found: list[tuple[Path, str]] = []
     for entry in entry_points(group=ENTRY_POINTS):
         origin, spec = f"The pack {entry.name}", None
         with suppress(ImportError):
@@ -67,7 +74,8 @@ def _folders(config: Config) -> Iterator[tuple[Path, str]]:
                 f"{origin} names {entry.value}, which is not an installed package",
                 "Reinstall it with an entry point that names the package of its verifiers, or uninstall it.",
             )
-        yield from ((Path(folder), origin) for folder in spec.submodule_search_locations)
+        found += ((Path(folder), origin) for folder in spec.submodule_search_locations)
+    return tuple(found)
 
 
 def _in_group(folder: Path, root: Path) -> Iterator[Member]:

@@ -30,13 +30,18 @@ def new_cache(folder):
 def test_two_runners_with_their_own_caches_give_the_matrix_of_one_machine(pool, tmp_path):
     hosts = {
         "debian": {"transport": "lab", "kernel": "6.12"},
-        "own": {"transport": "lab", "kernel": str(own_kernel(tmp_path / "linux")), "cgroup": "v1"},
+        "own": {"transport": "lab", "kernel": str(own_kernel(tmp_path / "linux"))},
     }
-    command = ["run", "memory.max-kills", "memory.v1-limit-kills", "pids.max-stops-forks", "--json"]
-    alone = pool.configure({name: {**host, "pool": None} for name, host in hosts.items()})(*command)
+    command = ["run", "memory.max-kills", "memory.peak-reset-keeps-others", "pids.max-stops-forks", "--json"]
+    here = {
+        "debian": hosts["debian"],
+        "own": {"transport": "lab", "kernel": "6.1"},
+    }  # which are saved already
+    alone = pool.configure({name: {**host, "pool": None} for name, host in here.items()})(*command)
     runners = [pool.runner("--room", 1, VERIFLEET_LAB_CACHE=new_cache(tmp_path / name)) for name in "xy"]
     spread = pool.configure(hosts)(*command)
-    assert (spread.status, spread.verdicts) == (0, alone.verdicts)
+    assert (spread.status, spread.verdicts) == (1, alone.verdicts)
+    assert set(spread.verdicts.values()) == {"PASS", "FAIL", "BLOCKED"}
     assert sorted(runner.took for runner in runners) == [["debian"], ["own"]]
     builds = [[host["facts"]["kernel.build"] for host in ran.json["hosts"]] for ran in (alone, spread)]
     assert builds[0] == builds[1]
