@@ -30,6 +30,11 @@ from tests.support.worker import running_worker
 
 HERE = Path(__file__).parent
 PYINFRA = HERE.parent / ".tools" / "pyinfra"
+SSHD_SETTINGS = (
+    "MaxStartups 500",  # the others do not queue
+    # Left to itself, `ssh` would choose a costly post-quantum exchange that Paramiko lacks.
+    "KexAlgorithms curve25519-sha256,curve25519-sha256@libssh.org",
+)
 
 FABRIC = """
 import json, fabric
@@ -230,7 +235,7 @@ def main() -> None:
     start_up()
     with (
         tempfile.TemporaryDirectory() as folder,
-        running_sshd(Path(folder, "sshd"), "MaxStartups 500") as sshd,  # the others do not queue
+        running_sshd(Path(folder, "sshd"), *SSHD_SETTINGS) as sshd,
     ):
         for hosts, scripts, entrants in RACES:
             size = f"{hosts}x{scripts}"

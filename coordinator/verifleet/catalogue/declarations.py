@@ -4,6 +4,7 @@ import ast
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from verifleet import inputs
 from verifleet.errors import UsageError
@@ -34,6 +35,7 @@ class Declared:
         )
 
 
+@lru_cache(1024)
 def read(code: bytes, where: str) -> Declared | None:
     """None if the code does not import the kit."""
     if b"verifleet_agent" not in code:

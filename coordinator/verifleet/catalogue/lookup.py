@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from verifleet import protocols
@@ -151,7 +151,6 @@ def _script(path: Path, known: dict[str, Callable[[], Verifier]], supplies: Supp
     return replace(scripts.from_file(path, supplies), path=os.path.abspath(path))
 
 
-@cache
 def _built_in(name: str, path: str) -> Verifier:
     declared = declarations.read(agent_source.sources()[path], name)
     assert declared
