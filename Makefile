@@ -9,7 +9,7 @@ ON_PYTHON_38 := PYTHONPATH=agent:coordinator $(OLD)/bin/python -m pytest -q -p n
 # Without bytecode, each of the hundreds of commands in the tests would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-quick setup lint fuzz lock
+.PHONY: run test test-quick test-long setup lint fuzz lock
 
 run: .venv/installed
 	@tools/install-programs run
@@ -17,7 +17,10 @@ run: .venv/installed
 
 test: setup lint
 	$(ON_PYTHON_38)
-	$(BIN)/pytest -q --numprocesses 3 --dist loadfile --durations 10
+	$(BIN)/pytest -q --numprocesses 3 --dist loadfile --durations 10 -m 'not long'
+
+test-long: setup
+	$(BIN)/pytest -q --numprocesses 2 -m long
 
 test-quick: setup lint
 	$(ON_PYTHON_38)

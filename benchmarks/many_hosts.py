@@ -49,9 +49,8 @@ def cpu_a_host(folder: Path, redis: Any, database: str, hosts: int, scripts: int
     stored = project("matrix", "--json")
     if status or stored.json["run"] != 1 or list(stored.verdicts.values()) != ["PASS"] * hosts * scripts:
         raise SystemExit("Not every cell passed in one run")
-    print(
-        f"{hosts:6} hosts: {seconds:4.0f} s, {cpu:.3f} s of CPU a host, the command {usage.ru_maxrss >> 10} MiB"
-    )
+    mib = usage.ru_maxrss >> 10
+    print(f"{hosts:6} hosts: {seconds:4.0f} s, {cpu:.3f} s of CPU a host, the command {mib} MiB", flush=True)
     return cpu
 
 

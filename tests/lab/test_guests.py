@@ -105,6 +105,7 @@ def test_a_boot_that_hangs_is_given_up_with_its_console(monkeypatch):
     assert cache.lookup(saved.place(saved.cached_parts(spec))) is None
 
 
+@pytest.mark.long
 def test_a_saved_guest_that_rotted_unseen_is_made_again(own_cache):
     disk = saved.place(saved.cached_parts(GuestSpec())) / "disk.qcow2"
     before = disk.stat()

@@ -46,6 +46,7 @@ def test_the_release_policy_on_real_guests(project):
 
 
 @pytest.mark.lab
+@pytest.mark.long
 def test_the_old_runtime_is_rejected_and_the_new_accepted(project):
     """The script itself checks each command's exit status."""
     env = {**project.env, "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}

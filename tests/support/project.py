@@ -6,6 +6,8 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from tests.support import warm
+
 PASSES = """echo '{"verdict": "PASS", "readings": {"answer": 42}}'"""
 FAILS = """echo '{"verdict": "FAIL", "reason": "it did not hold"}'; exit 1"""
 BLOCKS = """echo '{"verdict": "BLOCKED", "reason": "not here"}'; exit 2"""
@@ -48,6 +50,11 @@ class Ran:
         """The one line with which bad input is refused."""
         assert (self.status, self.stdout, self.stderr.count("\n")) == (2, "", 1), self
         return self.stderr
+
+
+def _checked(status, stdout, stderr):
+    assert "Traceback" not in stderr, stderr
+    return Ran(status, stdout, stderr)
 
 
 class Project:
@@ -101,9 +108,11 @@ class Project:
         )
 
     def finish(self, process):
-        stdout, stderr = process.communicate()
-        assert "Traceback" not in stderr, stderr
-        return Ran(process.returncode, stdout, stderr)
+        printed = process.communicate()
+        return _checked(process.returncode, *printed)
 
     def __call__(self, *arguments):
+        if warm.can_stand_in(self.python, self.env):
+            env = {name: os.fspath(value) for name, value in self.env.items()}
+            return _checked(*warm.run(list(map(str, arguments)), self.folder, env))
         return self.finish(self.start(*arguments))
