@@ -1,4 +1,5 @@
 import json
+import subprocess
 from importlib.resources import files
 
 import jsonschema
@@ -41,6 +42,14 @@ def test_html_is_one_page_that_marks_what_is_waived(ran):
 def test_a_report_is_utf8_whatever_the_locale(ran, monkeypatch):
     monkeypatch.setitem(ran.env, "PYTHONIOENCODING", "ascii")
     assert ran("export", "--format", "markdown").stdout.startswith("## Run 1: пик\n")
+
+
+def test_a_log_that_standard_output_goes_to_is_added_to_and_not_replaced(ran):
+    log = ran.folder / ran.write("log", "earlier\n")
+    with log.open("a") as stream:
+        command = [ran.python, "-m", "verifleet", "export", "--format", "ktap", "-o", "/dev/stdout"]
+        subprocess.run(command, cwd=ran.folder, env=ran.env, stdout=stream, check=True)
+    assert log.read_text().startswith("earlier\nKTAP version 1\n")
 
 
 def test_a_device_is_written_to_and_not_replaced(ran):

@@ -1,6 +1,7 @@
 """Writing a report to the file that the user named."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from verifleet.errors import UsageError
 from verifleet_agent.contract.messages import Collected
+
+_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
 def check_distinct(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
@@ -31,8 +34,8 @@ def write_report(path: Path, text: str | bytes | Iterable[str]) -> None:
     """All of it or none: a write that fails leaves the earlier file as it was."""
     data = [text] if isinstance(text, bytes) else encoded([text] if isinstance(text, str) else text)
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
-            with path.open("wb") as file:
+        if _DESCRIPTOR.fullmatch(str(path)) or (path.exists() and not path.is_file()):
+            with path.open("ab") as file:  # a stream, a pipe or a device must not be replaced
                 file.writelines(data)
         else:
             _replace(Path(os.path.realpath(path)), data)
