@@ -65,7 +65,8 @@ class Round:
             return True
         if self.coordinator:
             ran = self.project.finish(self.coordinator)
-            assert ran.status in (0, 1, 3, -signal.SIGKILL), ran
+            # A command that finds the database away as it starts or ends says so, and is given again.
+            assert ran.status in (0, 1, 3, -signal.SIGKILL) or " the database " in ran.stderr, ran
             self.ask_the_gate()
         planned, unanswered = self._stored()
         self.coordinator = None
