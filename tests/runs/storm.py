@@ -135,7 +135,11 @@ class Storm:
         return self._hold(self.postgres.frozen(), self.dice.uniform(0, 4))
 
     def runner_killed(self):
-        return bool(runner := self._a_busy_runner()) and self._restart(runner)
+        if runner := self._a_busy_runner():
+            self._restart(runner)
+            # One that finds the database away as it starts exits, and leaves the retry to systemd.
+            runner.wait_until_serving()
+        return bool(runner)
 
     def runner_frozen(self):
         """For up to twice its lease."""
