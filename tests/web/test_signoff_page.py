@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import printed_sheets
+from tests.support.browser import printed_sheets, show
 from tests.support.evidence import History, waive
 from tests.support.project import PASSES
 from verifleet.web.signoff import signoff_html
@@ -12,16 +12,17 @@ POLICY = '[[require]]\nverifiers = ["peak"]\non_each = ["swap.bytes>0", "swap.by
 MARKUP = "<script>window.obeyed = true</script>"
 
 
-def show(page, folder, decision):
-    (folder / "signoff.html").write_text(signoff_html(decision, ["verifleet", "--db", "x"]), "utf-8")
-    page.goto((folder / "signoff.html").as_uri())
+def show_decision(page, folder, decision):
+    show(page, folder, signoff_html(decision, ["verifleet", "--db", "x"]))
 
 
 @pytest.mark.parametrize(
     ("waiver", "ruling", "standing"), [("", "REJECTED", "failed"), (waive(), "ACCEPTED", "waived")]
 )
 def test_a_fail_is_shown_as_failed_or_waived_and_never_as_passed(page, tmp_path, waiver, ruling, standing):
-    show(page, tmp_path, History().add("PASS").add("FAIL", "swap", reason=MARKUP).decide(POLICY + waiver))
+    show_decision(
+        page, tmp_path, History().add("PASS").add("FAIL", "swap", reason=MARKUP).decide(POLICY + waiver)
+    )
     expect(page.locator(".ruling strong")).to_have_text(ruling)
     expect(page.locator(".requirements .standing")).to_have_text([standing, "passed"])
     expect(page.locator(".requirements li").first).to_contain_text(MARKUP)
@@ -30,7 +31,7 @@ def test_a_fail_is_shown_as_failed_or_waived_and_never_as_passed(page, tmp_path,
 
 
 def test_what_is_missing_comes_with_its_command_and_prints_dark_on_white(page, tmp_path):
-    show(page, tmp_path, History().add("PASS").add("PASS", "swap", imported=True).decide(POLICY))
+    show_decision(page, tmp_path, History().add("PASS").add("PASS", "swap", imported=True).decide(POLICY))
     page.emulate_media(media="print", color_scheme="dark")
     expect(page.locator(".ruling strong")).to_have_text("NOT PROVEN")
     expect(page.locator(".requirements li").first).to_contain_text("imported")

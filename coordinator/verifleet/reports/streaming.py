@@ -1,8 +1,11 @@
-"""JSON in pieces, for documents that are too large to hold."""
+"""Text and JSON in pieces, for documents that are too large to hold."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _AT_ONCE = 500
 
@@ -25,10 +28,14 @@ def json_pieces(
 
 def joined(texts: Iterable[str], between: str) -> Iterator[str]:
     """As `between.join`, a few hundred at a time."""
-    rest, lead = iter(texts), ""
+    for number, some in enumerate(batches(texts)):
+        yield between * bool(number) + between.join(some)
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(items)
     while some := list(islice(rest, _AT_ONCE)):
-        yield lead + between.join(some)
-        lead = between
+        yield some
 
 
 def lines(texts: Iterable[str]) -> Iterator[str]:

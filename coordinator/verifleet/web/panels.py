@@ -40,13 +40,14 @@ class Panels:
         self._views = views
         self._matrix = views.matrix
         self._run = views.matrix.run
+        self._visits = {visit.host: visit for visit in views.matrix.visits}
         self._served = served
         self._browsing = Browsing(views.store.database)
         self._history = History(views.store.database, keeps_probes=True)
 
     def named(self, verifier: str, host: str) -> str:
-        for visit in (visit for visit in self._matrix.visits if not verifier and visit.host == host):
-            return self.host(visit)
+        if not verifier and host in self._visits:
+            return self.host(self._visits[host])
         row = self._views.row(verifier)
         if not host:
             return self._verifier(row, self._timelines(row, row.cells, HISTORY))
@@ -88,7 +89,7 @@ class Panels:
             "verifier.html",
             row=row,
             run=self._run,
-            in_run={visit.host for visit in self._matrix.visits},
+            in_run=self._visits,
             declared=capability.declared(row),
             ranking=_alike(capability.ranking(row)),
             split=self._splits.get(row.verifier),

@@ -49,8 +49,8 @@ class Plot:
 
 def plots(timelines: Sequence[Timeline]) -> list[Plot]:
     """One for each numeric reading of a PASS or FAIL. Runs are evenly spaced; hosts sit side by side."""
-    drawn = sorted(timelines, key=_interest)[:MOST_HOSTS]
-    drawn = [timeline for timeline in timelines if any(timeline is other for other in drawn)]
+    hosts = {timeline.host for timeline in sorted(timelines, key=_interest)[:MOST_HOSTS]}
+    drawn = [timeline for timeline in timelines if timeline.host in hosts]
     series: dict[_Quantity, dict[int, tuple[float, Reading]]] = defaultdict(dict)
     runs = {}
     for observation in (step.observation for timeline in drawn for step in timeline.steps):
@@ -59,7 +59,8 @@ def plots(timelines: Sequence[Timeline]) -> list[Plot]:
             value = reading.value
             if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST:
                 series[reading.name, reading.unit][observation.attempt.id] = value, reading
-    return [_plot(*each, drawn, [runs[id] for id in sorted(runs)]) for each in series.items()]
+    in_order = [runs[id] for id in sorted(runs)]
+    return [_plot(*each, drawn, in_order) for each in series.items()]
 
 
 def _interest(timeline: Timeline) -> tuple[bool, bool]:

@@ -6,10 +6,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 
 from verifleet.reports.documents import cell_document
 from verifleet.reports.exports.sheet import Sheet
+from verifleet.reports.streaming import batches
 from verifleet.results.text import plain
 
 _OF_CELL = ("verifier", "host", "verdict", "cause", "reason", "remedy", "readings", "units")
@@ -21,8 +21,7 @@ _FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
 
 
 def pieces(sheet: Sheet) -> Iterator[str]:
-    rows = _rows(sheet)
-    while some := list(islice(rows, 500)):
+    for some in batches(_rows(sheet)):
         out = io.StringIO()
         csv.writer(out).writerows(some)
         yield out.getvalue()
