@@ -1,4 +1,4 @@
-from verifleet_agent.kit import DRIFT, PORTION, Blocked, Cgroup, Trial, attempt, charge_anonymous, verifier
+from verifleet_agent.kit import DRIFT, PORTION, Blocked, Cgroup, Trial, charge_anonymous, verifier
 
 
 @verifier(
@@ -11,12 +11,13 @@ def verify(trial: Trial) -> None:
     leaf = trial.scratch
     nodes = [name[1:] for name in leaf.fields("memory.numa_stat", "anon")]
     node = nodes[0 if trial.control else -1]
-    attempt(leaf.write, "cpuset.mems", node)
-    if len(nodes) < 2 or leaf.read("cpuset.mems.effective") != node:
+    # Not by the cpuset files, or a fault in those would hide as BLOCKED.
+    if Cgroup("/proc/self").read("status").partition("Mems_allowed_list:")[2].split()[0].isdigit():
         raise Blocked(
             "the scratch cgroup is granted only one memory node",
             "Boot with numa=fake=2 on a kernel built with CONFIG_NUMA_EMU=y",
         )
+    leaf.write("cpuset.mems", node)
     load = trial.load(PORTION)
 
     charge_anonymous(trial, leaf, load)
