@@ -4,7 +4,7 @@
 
 grid     every verifier on every host of examples/nightly.toml: each is measured somewhere, no cell is ERROR
 audit    every control on those hosts is caught
-repeats  30 runs with one CPU and with two, beside a busy process: the same verdicts, and nothing left behind
+repeats  30 runs with one CPU and with two, at once and beside a busy process: the same verdicts, nothing left
 
 A few verifiers need options that no Debian kernel has. --linux adds a host that is built from that HEAD.
 Fill the cache first with `verifleet --config examples/nightly.toml lab build`, or the times include that.
@@ -19,6 +19,8 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -70,13 +72,17 @@ def audit(hosts: Path) -> Iterator[str]:
 
 def repeats(folder: Path, times: int) -> Iterator[str]:
     hosts = config.load(NIGHTLY).hosts
+
+    def problems_of(name: str) -> list[str]:
+        spec = hosts[name].guest
+        assert spec
+        with guests.running(spec, idle=True) as guest:
+            return list(repeat_in(guest, name, folder, times, bool(spec.disks)))
+
     busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
-        for name in REPEATED_ON:
-            spec = hosts[name].guest
-            assert spec
-            with guests.running(spec) as guest:
-                yield from repeat_in(guest, name, folder, times, bool(spec.disks))
+        with ThreadPoolExecutor() as pool:
+            yield from chain.from_iterable(pool.map(problems_of, REPEATED_ON))
     finally:
         busy.kill()
         busy.wait()
@@ -93,7 +99,7 @@ def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool)
         "disposable": True,
         **({"io_device": "/dev/vdc"} if has_disk else {}),
     }
-    path = folder / "verifleet.toml"
+    path = folder / f"{name}.toml"
     path.write_text(f'[hosts."{name}"]\n' + "".join(f"{key} = {json.dumps(v)}\n" for key, v in host.items()))
 
     def inventory() -> Counter[str]:
@@ -102,9 +108,7 @@ def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool)
     before = inventory()
     if not before:
         yield f"{name} could not be inspected"
-    runs = [
-        verifleet("--config", path, "--db", f"sqlite:///{folder}/repeats.db", "run") for _ in range(times)
-    ]
+    runs = [verifleet("--config", path, "run") for _ in range(times)]
     for cells in zip(*(run["cells"] for run in runs), strict=True):
         if len({(cell["verdict"], cell["cause"]) for cell in cells}) > 1:
             yield f"{cells[0]['verifier']} on {name} gave {', '.join(cell['verdict'] for cell in cells)}"
@@ -122,7 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK", help="by default, all")
     parser.add_argument("--linux", type=Path, metavar="REPOSITORY")
-    parser.add_argument("--db", metavar="URL", help="where to keep the grid's run")
+    parser.add_argument("--db", metavar="URL", help="where to keep the runs")
     parser.add_argument("--times", type=int, default=30, metavar="N", help="of the repeats")
     options = parser.parse_args()
     problems = 0

@@ -1,10 +1,11 @@
 """Scores the catalogue against the bugs in bugs/*.toml. Exits 1 if under 90% of those chosen are killed.
 
-    python -m benchmarks.mutants REPOSITORY FOLDER [GLOB...] [--selftests TREE | --explore SEQUENCES]
+    python -m benchmarks.mutants REPOSITORY FOLDER [GLOB...] [OPTION...]
 
 REPOSITORY has Linux 6.12 as its HEAD. FOLDER gets a clone with the mutants, and is worth keeping.
 A GLOB such as 'memory/*' chooses mutants. With --selftests, the cgroup tests of that installed kselftest
-tree are scored instead, in the same way. With --explore, that command's first sequences are.
+tree are scored instead, in the same way. With --explore, that command's first sequences are. With --earlier,
+the killers that an earlier scoring printed are tried first, which is several times quicker.
 
 A mutant meets the tests of its area, in a fresh guest. It is killed by a verifier, or a selftest's case, that
 passes with no mutant on, and FAILs a check of its own in two guests with this one.
@@ -16,7 +17,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchmarks.mutants import exploring, patching
-from benchmarks.mutants.scoring import Suite, score
+from benchmarks.mutants.scoring import Suite, killers_in, score
 
 TARGET = 0.9
 
@@ -49,7 +50,9 @@ def selftests(tree: Path) -> Suite:
     return Suite(
         "the selftests",
         {area: [f"ksft.cgroup.test_{name}" for name in names] for area, names in _SELFTESTS.items()},
-        {"suites.ksft": {"kind": "kselftest", "path": str(tree.absolute()), "timeout": 240}},
+        {"suites.ksft": {"kind": "kselftest", "path": str(tree.absolute()), "timeout": 120}},
+        "echo 1 > /sys/module/zswap/parameters/enabled && { [ ! -e /sys/fs/cgroup/cgroup.procs ] "
+        "|| mount -o remount,memory_hugetlb_accounting /sys/fs/cgroup; }",
     )
 
 
@@ -60,6 +63,7 @@ def main() -> None:
     parser.add_argument("globs", nargs="*", metavar="GLOB", default=["*"])
     parser.add_argument("--selftests", type=Path, metavar="TREE")
     parser.add_argument("--explore", type=int, metavar="SEQUENCES")
+    parser.add_argument("--earlier", type=Path, metavar="OUTPUT")
     options = parser.parse_args()
     mutants = [m for m in patching.load() if any(fnmatchcase(m.name, glob) for glob in options.globs)]
     if not mutants:
@@ -71,7 +75,7 @@ def main() -> None:
         print(f"{exploring.score(kernel, options.explore, on_v2)} of {len(on_v2)} on v2 found by explore")
         return
     suite = selftests(options.selftests) if options.selftests else CATALOGUE
-    killed = score(kernel, suite, mutants)
+    killed = score(kernel, suite, mutants, killers_in(options.earlier.read_text()) if options.earlier else {})
     print(f"{killed} of {len(mutants)} killed by {suite.name}")
     sys.exit(killed < TARGET * len(mutants))
 

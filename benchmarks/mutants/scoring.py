@@ -1,6 +1,7 @@
 """Which checks of a test suite a mutant makes fail."""
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,6 +23,7 @@ class Suite:
     name: str
     tests: Mapping[str, Sequence[str]]  # globs of verifiers, by the mutant's area
     tables: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # for the configuration
+    prepare: str = ":"  # a shell command, for what the tests do not turn on by themselves
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,13 @@ class Trial:
     tests: tuple[str, ...]
 
 
-def score(kernel: str, suite: Suite, mutants: Sequence[Mutant]) -> int:
-    """Prints each mutant's fate, and counts the killed."""
+def killers_in(printed: str) -> dict[str, list[str]]:
+    """By mutant, from what `score` printed."""
+    return {name: killers.split(", ") for name, killers in re.findall(r"(?m)^killed +(\S+) by (.+)", printed)}
+
+
+def score(kernel: str, suite: Suite, mutants: Sequence[Mutant], earlier: Mapping[str, Sequence[str]]) -> int:
+    """Prints each mutant's fate, and counts the killed. Its `earlier` killers are tried before the rest."""
 
     def trial_of(mutant: Mutant) -> Trial:
         cpus = 2 if mutant.area == "cpuset" else 1
@@ -46,15 +53,16 @@ def score(kernel: str, suite: Suite, mutants: Sequence[Mutant]) -> int:
 
     def killed(mutant: Mutant) -> bool:
         trial = trial_of(mutant)
-        cells = _run(kernel, suite, trial, mutant.number, sound[trial])
-        first = _failed(cells, sound[trial])[:_CONFIRMED]
-        killers = _failed(_run(kernel, suite, trial, mutant.number, first), first)
-        if killers:
-            print(f"killed    {mutant.name} by {', '.join(killers)}", flush=True)
-        else:
-            odd = [f"{c['verifier']} gave {c['verdict']} once" for c in cells if c["verdict"] != "PASS"]
-            print(f"SURVIVED  {mutant.name}: {mutant.behaviour}", *odd[:_CONFIRMED], sep="; ", flush=True)
-        return bool(killers)
+        likely = [name for name in earlier.get(mutant.name, ()) if name in sound[trial]]
+        for tests in (likely[:1], sound[trial]):
+            cells = _run(kernel, suite, trial, mutant.number, tests)
+            first = _failed(cells, tests)[:_CONFIRMED]
+            if killers := _failed(_run(kernel, suite, trial, mutant.number, first), first):
+                print(f"killed    {mutant.name} by {', '.join(killers)}", flush=True)
+                return True
+        odd = [f"{c['verifier']} gave {c['verdict']} once" for c in cells if c["verdict"] != "PASS"]
+        print(f"SURVIVED  {mutant.name}: {mutant.behaviour}", *odd[:_CONFIRMED], sep="; ", flush=True)
+        return False
 
     ordered = sorted(mutants, key=lambda mutant: trial_of(mutant).cpus)  # two CPUs wait for both cores
     trials = list(dict.fromkeys(map(trial_of, ordered)))
@@ -77,14 +85,14 @@ def _failed(cells: Iterable[Any], among: Sequence[str]) -> list[str]:
 def _run(kernel: str, suite: Suite, trial: Trial, number: int, tests: Sequence[str]) -> Any:
     if not tests:
         return []
-    with configuration(kernel, trial, number, suite.tables) as path:
+    with configuration(kernel, trial, number, suite.tables, suite.prepare) as path:
         command = [sys.executable, "-m", "verifleet", "--config", str(path), "run", *tests, "--json"]
         return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)["cells"]
 
 
 @contextmanager
 def configuration(
-    kernel: str, trial: Trial, number: int, tables: Mapping[str, Mapping[str, object]]
+    kernel: str, trial: Trial, number: int, tables: Mapping[str, Mapping[str, object]], prepare: str = ":"
 ) -> Iterator[Path]:
     """Its one host, `k`, is a guest with that mutant on. Number 0 is the kernel as it came."""
     host = {
@@ -95,7 +103,7 @@ def configuration(
         "disks": 1,
         "swap": True,
         "cmdline": "numa=fake=2",
-        "via": ["sh", "-c", f'echo {number} > {SWITCH} && exec "$@"', "sh"],
+        "via": ["sh", "-c", f'{prepare} && echo {number} > {SWITCH} && exec "$@"', "sh"],
     }
     with TemporaryDirectory() as folder:
         path = Path(folder, "verifleet.toml")
