@@ -9,6 +9,7 @@ import pytest
 from tests.support.project import FAILS, PASSES
 from tests.support.waiting import is_running, pid_from, wait_until
 from verifleet.errors import StoreError, StoreOutage
+from verifleet.store import open_store
 from verifleet.store.patience import Patience
 
 
@@ -96,3 +97,18 @@ def test_what_no_host_keeps_is_waited_for_after_the_rest_has_been_given_up():
     with pytest.raises(StoreError, match="resume"):
         patience.insist(commit)
     assert patience.insist(commit, for_good=True) == "stored"
+
+
+def test_the_matrix_of_a_finished_run_is_waited_for(project, doors):
+    project.script("v.sh", PASSES)
+    assert project("run", "v.sh").status == 0
+    said = []
+
+    def reopen(words):
+        said.append(words)
+        doors("open")
+
+    with open_store(project.env["VERIFLEET_DB"], Patience(say=reopen)) as store:
+        doors("shut")
+        assert [cell.verdict for cell in store.outcome_of(1).cells] == ["PASS"]
+    assert "trying again" in said[0]

@@ -41,7 +41,7 @@ def run(
                 )
         except dispatch.RunInterrupted as interrupted:
             raise Interrupted(store.results.matrix(interrupted.run)) from None
-        whole = store.delivery.patience.insist(lambda: store.results.matrix(run))
+        whole = store.outcome_of(run)
     if not globs:
         return whole
     part = cases.narrowed(whole, globs)

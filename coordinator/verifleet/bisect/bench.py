@@ -93,7 +93,7 @@ class Bench(AbstractContextManager["Bench"]):
             number = dispatch.run(
                 store, [self._verifier], [build.target], subject=build.subject, artifacts=given
             )
-            return outcome_of(cases.narrowed(store.results.matrix(number), self._globs))
+            return outcome_of(cases.narrowed(store.outcome_of(number), self._globs))
 
         return run
 

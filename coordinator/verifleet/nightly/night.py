@@ -90,7 +90,7 @@ def run(
 
 def _findings(store: Store, settings: Settings, run_id: int, broken_before: set[tuple[str, str]]) -> Findings:
     now = datetime.now(UTC)
-    matrix = store.results.matrix(run_id)
+    matrix = store.outcome_of(run_id)
     matrix = replace(matrix, run=replace(matrix.run, kind=RunKind.NIGHTLY))
     diff = waiving.waive(store, comparing.of_matrix(store, matrix), settings.waivers, now, matrix)
     return Findings(

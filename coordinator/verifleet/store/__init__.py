@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifleet.blobs.folder import VARIABLE, BlobStore
+from verifleet.results.matrix import Matrix
 from verifleet.store.database import Database
 from verifleet.store.delivery import Delivery
 from verifleet.store.investigations import Investigations
@@ -31,6 +32,10 @@ class Store:
         self.investigations = Investigations(database)
         self.results = Results(database)
         self.subjects = Subjects(database)
+
+    def outcome_of(self, run: int) -> Matrix:
+        """For the command that carried it out, which waits for the database here as it did all along."""
+        return self.delivery.patience.insist(lambda: self.results.matrix(run))
 
     @cached_property
     def blobs(self) -> BlobStore:

@@ -105,7 +105,7 @@ def _try_in_order(
                 store, RunKind.WHERE, subject, [(target, [verifier])], progress, artifacts
             )
         if run:
-            matrix = store.results.matrix(run)
+            matrix = store.outcome_of(run)
             if glob is not None:
                 matrix = cases.narrowed(matrix, {verifier.name: [glob]})
             yield matrix

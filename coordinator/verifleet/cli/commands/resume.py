@@ -27,7 +27,7 @@ def command(run: int | None, retry: bool, as_json: bool) -> Status:
         except dispatch.RunInterrupted:
             context.report_matrix(store.results.matrix(remainder.run), as_json=as_json)
             raise
-        status = context.report_matrix(store.results.matrix(remainder.run), as_json=as_json)
+        status = context.report_matrix(store.outcome_of(remainder.run), as_json=as_json)
         if run is None and not remainder.attempts and (older := store.delivery.unfinished(remainder.run)):
             click.echo(f"Run {older} has cells with no answer: `verifleet resume {older}`.", err=True)
         return status
