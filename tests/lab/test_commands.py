@@ -78,6 +78,20 @@ def test_update_replaces_an_older_kernel_with_the_archives(offline):
     assert not (cache.folder("kernels") / "older").exists()
 
 
+@pytest.mark.lab
+@pytest.mark.long
+def test_only_build_again_saves_a_guest_anew(offline):
+    def saved_guests():
+        return {path.name: cache.lookup(path).digest for path in cache.folder("saved").iterdir()}
+
+    assert offline("lab", "build").status == 0
+    first = saved_guests()
+    assert (offline("lab", "build").status, saved_guests()) == (0, first)
+    assert offline("lab", "build", "--again").status == 0
+    assert (saved_guests().keys(), len(first)) == (first.keys(), 2)
+    assert not set(saved_guests().values()) & set(first.values())
+
+
 def test_prune_does_not_pull_entries_from_under_another_command(empty_cache, project):
     project.env["VERIFLEET_LAB_CACHE"] = str(empty_cache)
     with cache.in_use(Watch()):

@@ -101,6 +101,22 @@ def test_a_guest_whose_clock_runs_fast_is_not_saved(monkeypatch):
     assert cache.lookup(saved.place(saved.cached_parts(spec))) is None
 
 
+@pytest.mark.long
+def test_a_guest_is_booted_again_after_a_wrong_clock(own_cache, monkeypatch):
+    check, boots = clock.check, []
+
+    def wrong_at_first(started, seconds, watch):
+        boots.append(started.guest.pid)
+        if len(boots) == 1:
+            raise clock.WrongClock("wrong", "")
+        check(started, seconds, watch)
+
+    monkeypatch.setattr(clock, "check", wrong_at_first)
+    parts = guests.build(GuestSpec(cmdline="again"), Watch())
+    assert len(set(boots)) >= 2
+    assert cache.lookup(saved.place(parts))
+
+
 def test_a_boot_that_hangs_is_given_up_with_its_console(monkeypatch):
     guests.build(GuestSpec("5.10"), Watch())
     spec = GuestSpec("5.10", cmdline="init=/bin/sh")

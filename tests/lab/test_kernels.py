@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from pathlib import Path
@@ -6,7 +7,7 @@ import pytest
 
 from tests.support.kernels import BOOTABLE, VMLINUZ, Repository, image, package
 from verifleet.lab import cache, saved
-from verifleet.lab.kernels import resolving
+from verifleet.lab.kernels import resolving, vmlinuz
 from verifleet.lab.spec import GuestSpec, KernelSpec
 from verifleet.lab.watch import LabError, Watch
 
@@ -190,3 +191,27 @@ def test_a_built_tree_gives_its_boot_modules_in_an_order_that_loads(tmp_path, re
     assert sorted(order) == sorted(modules)
     assert order.index("virtio_ring") < order.index("virtio_pci")
     assert order.index("failover") < order.index("net_failover") < order.index("virtio_net")
+
+
+def test_a_tree_built_for_two_architectures_gives_its_last_image(tmp_path, empty_cache):
+    files = {
+        "arch/x86/boot/bzImage": image(),
+        "arch/arm64/boot/Image": image("arm64"),
+        "include/config/kernel.release": b"6.6.0-own",
+    }
+    for name, content in files.items():
+        (tmp_path / "linux" / name).parent.mkdir(parents=True)
+        (tmp_path / "linux" / name).write_bytes(content)
+    os.utime(tmp_path / "linux/arch/x86/boot/bzImage", (1, 1))
+    with pytest.raises(LabError, match="is a kernel for arm64"):
+        ensure(tmp_path / "linux")
+
+
+def test_a_missing_decompressor_is_not_blamed_on_the_image(tmp_path, monkeypatch):
+    (tmp_path / "vmlinuz").write_bytes(b"\x28\xb5\x2f\xfd" + bytes(100))
+    which = shutil.which
+    monkeypatch.setattr(
+        shutil, "which", lambda name, path: None if name == "zstd" else which(name, path=path)
+    )
+    with pytest.raises(LabError, match="needs zstd, which is not installed"):
+        vmlinuz.prepare(tmp_path / "vmlinuz", "arm64", "own", Watch())

@@ -124,9 +124,9 @@ def _install_in_a_guest(arch: str, into: Path, watch: Watch) -> None:
 
 def _write_disk(into: Path, unpack: str, watch: Watch) -> None:
     """In one shell, because fakeroot remembers owners only for as long as its command lasts."""
-    as_root = [programs.find("fakeroot")] if os.geteuid() else []
     script = f"set -e\nmkdir tree\n{unpack}\n{_TO_DISK}"
-    programs.run([*as_root, "sh", "-c", script, "sh", programs.find("mkfs.ext4"), _SIZE], watch, cwd=into)
+    mkfs = programs.find("mkfs.ext4")
+    programs.run([*programs.as_root(), "sh", "-c", script, "sh", mkfs, _SIZE], watch, cwd=into)
 
 
 def _convert(folder: Path, old: str, new: str, watch: Watch) -> None:

@@ -18,9 +18,9 @@ def machine_identity() -> str:
     return cache.key(platform.release(), cpu, qemu.version())
 
 
-def remembered() -> bool | None:
+def remembered(arch: str = "amd64") -> bool | None:
     """None until a trial has been made."""
-    if platform.machine() != "x86_64" or not os.access("/dev/kvm", os.R_OK | os.W_OK):
+    if (arch, platform.machine()) != ("amd64", "x86_64") or not os.access("/dev/kvm", os.R_OK | os.W_OK):
         return False
     return {"works": True, "fails": False}.get(cache.recall(cache.folder("kvm") / machine_identity()))
 
@@ -29,8 +29,8 @@ def forget() -> None:
     (cache.folder("kvm") / machine_identity()).unlink(missing_ok=True)
 
 
-def works(kernel: cache.Entry, watch: Watch) -> bool:
-    if (known := remembered()) is not None:
+def works(arch: str, kernel: cache.Entry, watch: Watch) -> bool:
+    if (known := remembered(arch)) is not None:
         return known
     with cache.locked("kvm", watch, waiting="waiting for the trial of KVM"):
         if (known := remembered()) is not None:

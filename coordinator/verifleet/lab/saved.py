@@ -21,6 +21,7 @@ from verifleet.lab.watch import Watch
 
 _SWAP_FILE = "/swapfile"
 _BOOTS = 3
+_SETTLING_SECONDS = 1  # for the last login to be cleared away, which every restore would otherwise repeat
 
 _STANDBY = f"exec python3 -I -S -c {shlex.quote(Path(standby.__file__).read_text())}"
 _CONTAINER_ROOT = "/srv/container"
@@ -84,14 +85,14 @@ def gather(spec: GuestSpec, watch: Watch) -> Parts:
     else:
         kernel = resolving.ensure(spec.kernel_spec, watch)
     base = image.ensure(spec.arch, watch)
-    accelerated = spec.arch == "amd64" and kvm.works(kernel, watch)
+    accelerated = kvm.works(spec.arch, kernel, watch)
     return Parts(spec, kernel, base, layers.ensure(spec, base, watch), _hardware(spec, accelerated))
 
 
 def cached_parts(spec: GuestSpec) -> Parts | None:
     kernel, base = resolving.cached(spec.kernel_spec), image.cached(spec.arch)
     layer = base and layers.cached(spec, base)
-    accelerated = spec.arch == "amd64" and kvm.remembered()
+    accelerated = kvm.remembered(spec.arch)
     if kernel is None or base is None or layer is None or accelerated is None:
         return None
     return Parts(spec, kernel, base, layer, _hardware(spec, accelerated))
@@ -128,8 +129,6 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
 
     def keep(started: boot.Started, into: Path) -> str:
         watch.say("saving the guest")
-        # Meanwhile the last login is cleared away, which every restore would otherwise repeat.
-        clock.check(started, 1, watch)
         started.machine.save(watch)
         for name in (qemu.DISK, *parts.hardware.spares):
             (started.machine.folder / name).rename(into / name)
@@ -151,6 +150,7 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
                 port = f"port=/dev/{parts.hardware.architecture.wake_port}"
                 failure = "The guest booted but could not be set up"
                 started.command(port + _WARM_ROOT, failure, watch, given=_agent())
+                clock.check(started, _SETTLING_SECONDS, watch)
                 return keep(started, into)
 
     def from_bare(into: Path) -> str:
@@ -160,6 +160,7 @@ def ensure(parts: Parts, watch: Watch) -> cache.Entry:
             watch.say(f"starting the {what}")
             failure = f"The {what} did not start"
             started.command(_addition(spec), failure, watch, user=started.guest.user, given=_agent())
+            watch.pause(_SETTLING_SECONDS)
             return keep(started, into)
 
     return cache.ensure(place(parts), "the saved guest", from_bare if _addition(spec) else from_cold, watch)

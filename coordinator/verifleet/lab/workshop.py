@@ -3,7 +3,6 @@
 Packages' own scripts then need neither root nor binfmt_misc on this machine, and cannot touch it.
 """
 
-import os
 import re
 import time
 from pathlib import Path
@@ -47,8 +46,8 @@ def decompress(supplies: Path, watch: Watch) -> None:
         'dpkg-deb -R "$package" unpacked && dpkg-deb --nocheck -Znone -b unpacked "$package" || exit; done; '
         "rm -rf unpacked"
     )
-    as_root = [programs.find("fakeroot")] if os.geteuid() else []
-    programs.run([*as_root, "sh", "-c", members, "sh", *supplies.rglob("*.deb")], watch, cwd=supplies)
+    packages = supplies.rglob("*.deb")
+    programs.run([*programs.as_root(), "sh", "-c", members, "sh", *packages], watch, cwd=supplies)
 
 
 def work(
@@ -57,7 +56,7 @@ def work(
     """Writes the script's changes as an overlay on `base`. The script finds the folder `supplies` at /mnt."""
     spec = GuestSpec(arch=arch)
     kernel = resolving.ensure(spec.kernel_spec, watch)
-    hardware = qemu.Hardware(arch == "amd64" and kvm.works(kernel, watch), arch)
+    hardware = qemu.Hardware(kvm.works(arch, kernel, watch), arch)
     (supplies / "script").write_text(script)
     with slots.slot(watch, slots.weight(spec)), workdirs.claim() as workdir:
         folder = workdir.path
