@@ -9,6 +9,7 @@ from verifleet.changes.diff import (
     Change,
     Diff,
     Kind,
+    Side,
     best_evidence,
     compare,
     failing_otherwise,
@@ -28,7 +29,7 @@ from verifleet_agent.contract.verdicts import Verdict
 def between_runs(store: Store, before: int, after: int) -> Diff:
     old, new = store.results.run(before), store.results.run(after)
     sides = [one_per_cell(store.history.of_run(run.id)) for run in (old, new)]
-    return Diff(old, new, compare(*sides), failing_otherwise=failing_otherwise(*sides))
+    return _between(old, new, *sides)
 
 
 def between_subjects(store: Store, before: str, after: str) -> Diff:
@@ -40,9 +41,11 @@ def between_subjects(store: Store, before: str, after: str) -> Diff:
             hint = suggestion(subject, history.subjects(), "Make one with `verifleet run --subject`.")
             raise UsageError(f"No run has the subject {subject!r}", hint)
         sides.append(best_evidence(seen, bound))
-    return Diff(
-        before, after, compare(*sides), artifacts=artifacts, failing_otherwise=failing_otherwise(*sides)
-    )
+    return replace(_between(before, after, *sides), artifacts=artifacts)
+
+
+def _between(before: Run | str, after: Run | str, old: Side, new: Side) -> Diff:
+    return Diff(before, after, compare(old, new), failing_otherwise=failing_otherwise(old, new))
 
 
 def of_matrix(store: Store, matrix: Matrix) -> Diff:

@@ -22,7 +22,7 @@ from verifleet.protocols import (
     ltp,
     suites,
 )
-from verifleet.protocols.excerpts import CRASHED, bounded, broke, output_was_cut
+from verifleet.protocols.excerpts import CRASHED, TIMED_OUT, bounded, broke, output_was_cut
 from verifleet.results.result import Judgement, Result
 from verifleet_agent.contract.messages import MAX_CASES, Ending, Outcome
 from verifleet_agent.contract.verdicts import Verdict
@@ -87,14 +87,12 @@ def _minding_a_crash(suite: Judgement, status: int) -> Result:
         return result
     if status == sum(case.verdict is Verdict.FAIL for _, case in suite.cases):
         return result
-    return replace(
-        result, reason=bounded(f"{result.reason}; then it exited {status}"), unfinished=Verdict.ERROR
-    )
+    return suites.ended_early(result, f"it exited {status}")
 
 
 def _mishap(outcome: Outcome, timeout: float) -> Judgement | None:
     if outcome.ending is Ending.TIMED_OUT:
-        return broke(f"timed out after {timeout:g} s, and was killed with all its descendants")
+        return broke(f"{TIMED_OUT} after {timeout:g} s, and was killed with all its descendants")
     if outcome.ending is Ending.INTERRUPTED:
         return broke(f"interrupted: {outcome.detail}")
     if outcome.ending is not Ending.EXITED or outcome.status is None:

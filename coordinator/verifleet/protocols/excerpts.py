@@ -8,6 +8,7 @@ from verifleet_agent.contract.messages import MAX_OUTPUT_BYTES, Outcome
 from verifleet_agent.contract.verdicts import Verdict
 
 MAX_TEXT = 2000
+TIMED_OUT = "timed out"  # how the reason of such an ERROR starts, which the KTAP export goes by
 CRASHED = 126  # from this exit code on, a shell says that a command did not start or was killed
 
 

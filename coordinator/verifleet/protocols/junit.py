@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from verifleet.protocols import suites
 from verifleet.protocols.excerpts import bounded, broke
@@ -31,8 +30,7 @@ def read(outcome: Outcome) -> Judgement:
         result = broke(f"reported no failure, but exited {status}", outcome).result
     elif result.verdict is Verdict.FAIL and (banner := _PYTEST_STOPPED.search(_last_lines(outcome.stdout))):
         # Its exit code cannot tell: that is 1 after --maxfail, and `make` turns any into 2.
-        reason = bounded(f"{result.reason}; then pytest ended early: {banner[1]}")
-        result = replace(result, reason=reason, unfinished=Verdict.ERROR)
+        result = suites.ended_early(result, f"pytest ended early: {banner[1]}")
     return Judgement(result, tuple(cases))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from verifleet.protocols import console, ktap_reasons, ktap_syntax, suites
-from verifleet.protocols.excerpts import bounded, broke, joined
+from verifleet.protocols.excerpts import TIMED_OUT, bounded, broke, joined
 from verifleet.protocols.ktap_syntax import Point, Stream
 from verifleet.protocols.suites import Case
 from verifleet.results.result import Judgement, Result
@@ -155,7 +155,7 @@ def _own_result(point: Point, diagnostics: Sequence[str]) -> Result:
     if point.directive == "TODO":
         return suites.skipped(joined("marked TODO", said))
     if point.directive in ("TIMEOUT", "ERROR"):
-        what = "timed out" if point.directive == "TIMEOUT" else "the suite reported an error"
+        what = TIMED_OUT if point.directive == "TIMEOUT" else "the suite reported an error"
         return Result(Verdict.ERROR, joined(what, said))
     if point.directive == "XFAIL":
         return Result(Verdict.PASS, joined("failed, as the suite expects", said))

@@ -80,3 +80,8 @@ def summarize(cases: Sequence[Case], problem: str | None = None) -> Result:
 def tally(passed: int, failed: int, skipped: int, broken: int) -> tuple[Reading, ...]:
     counts = {"passed": passed, "failed": failed, "skipped": skipped, "broken": broken}
     return tuple(Reading(name, number, "cases") for name, number in counts.items())
+
+
+def ended_early(failed: Result, how: str) -> Result:
+    """What the suite never reached is unmeasured, so a waiver of its failures does not cover it."""
+    return replace(failed, reason=bounded(f"{failed.reason}; then {how}"), unfinished=Verdict.ERROR)

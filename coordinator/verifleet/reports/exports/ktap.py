@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from verifleet.protocols.excerpts import TIMED_OUT
 from verifleet.reports import streaming, words
 from verifleet.reports.exports.sheet import Sheet
 from verifleet.results.matrix import Cell
@@ -36,7 +37,7 @@ def _directive(sheet: Sheet, cell: Cell) -> str:
     if cell.verdict is Verdict.FAIL:
         return "XFAIL " if sheet.is_excused(cell) else "ERROR " if sheet.waiver(cell) else ""
     if cell.verdict is Verdict.ERROR:
-        return "TIMEOUT " if (cell.result.reason or "").startswith("timed out") else "ERROR "
+        return "TIMEOUT " if (cell.result.reason or "").startswith(TIMED_OUT) else "ERROR "
     return "SKIP " if sheet.may_skip(cell) else "ERROR "
 
 
