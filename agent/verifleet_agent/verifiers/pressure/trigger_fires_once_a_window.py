@@ -14,15 +14,14 @@ from verifleet_agent.verifiers.pressure._stalls import contend
 def verify(trial: Trial) -> None:
     require_short_windows()
     trial.scratch.stalled("cpu")
-    triggers = [set_trigger(trial.scratch, "some 10000 500000") for _ in range(5 if trial.control else 1)]
+    contend(trial, trial.scratch)  # before the clock starts: on a busy host this alone can take a window
     began, count = time.monotonic(), 0
+    triggers = [set_trigger(trial.scratch, "some 10000 500000") for _ in range(5 if trial.control else 1)]
 
-    def fired_twice() -> bool:
+    def fired_three_times() -> bool:
         nonlocal count
         count += sum(map(fired, triggers))
-        return count >= 2
+        return count >= 3
 
-    contend(trial, trial.scratch)
-
-    trial.expect_equal("fired_again", trial.soon(fired_twice), True)
-    trial.expect_range("second_came_after", round(time.monotonic() - began, 2), "s", least=0.5)
+    trial.expect_equal("fired_again", trial.soon(fired_three_times), True)
+    trial.expect_range("third_came_after", round(time.monotonic() - began, 2), "s", least=1)
