@@ -30,6 +30,7 @@ from verifleet.lab.access import Guest
 
 NIGHTLY = Path(__file__).parents[1] / "examples" / "nightly.toml"
 REPEATED_ON = ("swap-6.12", "smp-2cpu")
+OF_A_WARNING = ("kernel taint", "kernel log", "it also failed")  # notes; one known defect warns
 BUILT = '[hosts.built]\ntransport = "lab"\nkernel = {}\ndisks = 1\nswap = true\n'
 
 # Cgroups, working folders, and processes other than kernel threads, systemd's own and this login's.
@@ -50,7 +51,8 @@ def faults(run: Any) -> Iterator[str]:
         where = f"{cell['verifier']} on {cell['host']}"
         if cell["verdict"] not in ("PASS", "BLOCKED") and not cell["known_defect"]:
             yield f"{where} is {cell['verdict']}: {cell['reason']}"
-        yield from (f"{where} {note}" for note in cell["notes"] if not note.startswith("kernel taint"))
+        expected = OF_A_WARNING if cell["known_defect"] else "kernel taint"
+        yield from (f"{where} {note}" for note in cell["notes"] if not note.startswith(expected))
 
 
 def grid(hosts: Path) -> Iterator[str]:

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from verifleet import config
-from verifleet.lab import boot, cache, image, saved, slots
+from verifleet.lab import boot, image, saved, slots, storage
 from verifleet.lab.kernels import resolving
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Watch
@@ -41,8 +41,8 @@ def run(*argv: str | Path) -> None:
 def own_cache(folder: Path) -> None:
     """With the root image and the trial of KVM, which are no part of a kernel's cost."""
     saved.gather(GuestSpec(), Watch())
-    for path in (image.ensure("amd64", Watch()).path, cache.folder("kvm")):
-        shutil.copytree(path, folder / path.relative_to(cache.root()))
+    for path in (image.ensure("amd64", Watch()).path, storage.folder("kvm")):
+        shutil.copytree(path, folder / path.relative_to(storage.root()))
     os.environ["VERIFLEET_LAB_CACHE"] = str(folder)
 
 

@@ -5,7 +5,13 @@ from verifleet_agent.verifiers.swap._room import require_room, swapped, swapping
 @verifier(
     claim="Lowering an ancestor's memory.max below what an idle process holds swaps the excess out, and "
     "kills nobody",
-    needs=["memory.hierarchy=v2", "swap.bytes>=128MiB", "sysctl.vm.swappiness>0", "has.memory.swap.current"],
+    needs=[
+        "memory.hierarchy=v2",
+        "swap.bytes>=128MiB",
+        "has.memory.swap.current",
+        "sysctl.vm.swappiness>0",
+        "sysctl.vm.panic_on_oom!=2",
+    ],
     control="forbid swap",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.max",
 )
