@@ -110,9 +110,11 @@ def test_a_panic_is_a_kernel_fault_with_the_console_and_the_rest_run_on_a_fresh_
         project.script("d.sh", "echo o > /proc/sysrq-trigger; sleep 60"),
         *(project.script(name, PASSES, needs=["swap.bytes>0"]) for name in ("e.sh", "f.sh")),
     ]
-    ran = project("run", *scripts, "--json")
+    ran = project("run", *scripts, "--keep-failed", "--json")
     assert ran.status == 1
     assert list(ran.verdicts.values()) == ["PASS", "FAIL", "PASS", "ERROR", "BLOCKED", "BLOCKED"]
+    assert "k: its guest could not be kept. It has stopped" in ran.stderr
+    assert "its guest is kept" not in ran.stderr
     assert (ran.cells["b", "k"]["unfinished"], ran.cells["b", "k"]["failures"]) == (
         "ERROR",
         [

@@ -3,12 +3,14 @@
 import contextlib
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 FILE, QEMU_LOG = "console.log", "qemu.log"
 _MAX_BYTES = 16 << 20
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_AFTER_THE_TIME = re.compile(r"(?m)^(?:.*?\[ *[0-9]+\.[0-9]+\](?:\[ *[CT][0-9]+\])? )?(.{1,400})")
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,23 @@ class Console:
         return "\n".join(kept[-lines:])
 
     def since(self, size: int) -> list[str]:
-        """The lines after it had that size, without the kernel's times."""
+        """The last of the lines after it had that size."""
         with (self.folder / FILE).open("rb") as file:
-            file.seek(size)
-            text = _ESCAPES.sub("", file.read(_MAX_BYTES).decode(errors="replace"))
-        return re.findall(r"(?m)^(?:.*?\[ *[0-9]+\.[0-9]+\](?:\[ *[CT][0-9]+\])? )?(.{1,400})", text)
+            file.seek(max(size, self.size - _MAX_BYTES))
+            return _without_times(file.read(_MAX_BYTES))
+
+    def whole_lines(self, start: int) -> Iterator[tuple[str, int]]:
+        """Each from that offset on, with the offset after it. One that is still being printed is left."""
+        with (self.folder / FILE).open("rb") as file:
+            file.seek(start)
+            while (printed := file.readline(_MAX_BYTES)).endswith(b"\n") or len(printed) == _MAX_BYTES:
+                yield "".join(_without_times(printed)), file.tell()
 
     def panic(self) -> str | None:
         """The kernel's own words, if it has panicked."""
         found = re.search(r"Kernel panic - .*", self.tail(400))
         return found[0] if found else None
+
+
+def _without_times(printed: bytes) -> list[str]:
+    return _AFTER_THE_TIME.findall(_ESCAPES.sub("", printed.decode(errors="replace")))

@@ -56,6 +56,8 @@ class LabLink(Link):
     def __init__(self, guest: Guest, wire: Link) -> None:
         self._guest, self._wire = guest, wire
         self._console, self._console_start = guest.console, guest.console.size
+        self._searched_to = self._console_start
+        self._printed: Counter[str] = Counter()  # the faults on the console
         self._reported: Counter[str] = Counter()  # the faults that some result already has
         wire.patience = self.patience
 
@@ -81,8 +83,11 @@ class LabLink(Link):
         return _last_words(said) if (said := "\n".join(self._console.since(self._console_start))) else ""
 
     def _new_faults(self) -> list[str]:
-        faults = (line[:COMPLAINT_LENGTH] for line in self._console.since(self._console_start))
-        return list((Counter(filter(fault_in, faults)) - self._reported).elements())
+        for line, end in self._console.whole_lines(self._searched_to):
+            self._searched_to = end
+            if fault_in(complaint := line[:COMPLAINT_LENGTH]):
+                self._printed[complaint] += 1
+        return list((self._printed - self._reported).elements())
 
     def post_mortem(self) -> Death:
         """There always is one: even a guest that still runs is about to go, and its journal with it."""
