@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from verifleet.lab import cache, guests, saved
+from verifleet.lab import guests, saved, storage
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Watch
 
@@ -19,12 +19,12 @@ def empty_cache(tmp_path, monkeypatch):
 def own_cache(request, monkeypatch):
     """An offline copy of what the default guest needs, which a test may damage or prune."""
     parts = guests.build(GuestSpec(), Watch())
-    shared = cache.root()
-    wanted = [parts.kernel.path, parts.image.path, saved.place(parts), cache.folder("kvm")]
+    shared = storage.root()
+    wanted = [parts.kernel.path, parts.image.path, saved.place(parts), storage.folder("kvm")]
     own = request.getfixturevalue("empty_cache")
     for path in wanted:
         shutil.copytree(path, own / path.relative_to(shared))
-    shutil.copy(shared / "series/6.12-amd64-cloud", cache.folder("series"))
+    shutil.copy(shared / "series/6.12-amd64-cloud", storage.folder("series"))
     monkeypatch.setenv("VERIFLEET_LAB_MIRROR", "file:/nonexistent")
     yield own
     shutil.rmtree(own)

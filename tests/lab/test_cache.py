@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from verifleet.lab import cache
+from verifleet.lab import cache, locks, storage
 from verifleet.lab.watch import Interrupted, LabError, Watch
 
 
 @pytest.fixture
 def place(empty_cache):
-    return cache.folder("things") / "one"
+    return storage.folder("things") / "one"
 
 
 def fill(into):
@@ -51,12 +51,12 @@ def test_a_failed_build_leaves_nothing_and_is_not_repeated_by_those_who_waited(p
 def test_a_builder_in_another_process_is_waited_for_and_survived(place):
     script = """
 import time
-from verifleet.lab import cache, watch
+from verifleet.lab import locks, storage, cache, watch
 def build(into):
     (into / "half").touch()
     print(flush=True)
     time.sleep(600)
-cache.ensure(cache.folder("things") / "one", "it", build, watch.Watch())
+cache.ensure(storage.folder("things") / "one", "it", build, watch.Watch())
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as builder:
         builder.stdout.readline()
@@ -99,13 +99,13 @@ def test_a_full_disk_is_named(place):
         with open("/dev/full", "w") as full:
             full.write("x")
 
-    with pytest.raises(LabError, match=r"is full.*lab prune"), cache.in_use(Watch()):
+    with pytest.raises(LabError, match=r"is full.*lab prune"), locks.in_use(Watch()):
         cache.ensure(place, "it", overflow, Watch())
     with pytest.raises(LabError, match="MiB free"):
-        cache.require_space(1 << 50)
+        storage.require_space(1 << 50)
 
 
 def test_a_cache_that_cannot_be_made_is_named(empty_cache):
     empty_cache.touch()
-    with pytest.raises(LabError, match="VERIFLEET_LAB_CACHE"), cache.in_use(Watch()):
+    with pytest.raises(LabError, match="VERIFLEET_LAB_CACHE"), locks.in_use(Watch()):
         pass

@@ -9,7 +9,7 @@ from tests.support.past import verifier
 from tests.support.project import FAILS, PASSES, shell
 from verifleet import config, store
 from verifleet.hosts import selection
-from verifleet.lab import cache, kept
+from verifleet.lab import kept, storage
 from verifleet.runs import kernels
 from verifleet.where import expected
 
@@ -63,7 +63,7 @@ def test_hosts_that_ask_for_one_kernel_get_the_same_though_it_is_rebuilt_meanwhi
             pins.append(kernels.Pins(opened).apply(loaded.hosts[share.host], share, Event()).guest.pin)
             package(tmp_path, {VMLINUZ: image(fill=b"2")})
         assert [share.kernel_entry for share in opened.delivery.shares(run)] == pins == pins[:1] * 2
-    assert (cache.folder("kernels") / pins[0] / "vmlinuz").read_bytes() == image(fill=b"1")
+    assert (storage.folder("kernels") / pins[0] / "vmlinuz").read_bytes() == image(fill=b"1")
 
 
 @pytest.mark.lab

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.waiting import is_running, wait_until
-from verifleet.lab import cache, kept
+from verifleet.lab import cache, kept, locks, storage
 from verifleet.lab.watch import Watch
 
 HOSTS = {"k": {"transport": "lab", "kernel": "6.12", "login": ["root", "user"]}}
@@ -46,7 +46,7 @@ def test_prune_keeps_what_the_configuration_uses_and_a_failed_update_loses_nothi
     def states():
         return [(bool(h["release"]), h["saved"]) for h in offline("lab", "status", "--json").json["hosts"]]
 
-    litter = cache.folder("saved") / f"{cache.key(1)}.part"
+    litter = storage.folder("saved") / f"{cache.key(1)}.part"
     litter.mkdir()
     assert offline("lab", "prune").status == 0
     assert not litter.exists()
@@ -71,18 +71,18 @@ def test_update_replaces_an_older_kernel_with_the_archives(offline):
         (into / "vmlinuz").touch()
         return "6.12.0-old"
 
-    cache.ensure(cache.folder("kernels") / "older", "it", older, Watch())
-    cache.note(cache.folder("series") / "6.12-amd64-cloud", "older")
+    cache.ensure(storage.folder("kernels") / "older", "it", older, Watch())
+    storage.note(storage.folder("series") / "6.12-amd64-cloud", "older")
     assert offline("lab", "update").stdout.endswith("-cloud-amd64 (was 6.12.0-old)\n")
     offline("lab", "prune")
-    assert not (cache.folder("kernels") / "older").exists()
+    assert not (storage.folder("kernels") / "older").exists()
 
 
 @pytest.mark.lab
 @pytest.mark.long
 def test_only_build_again_saves_a_guest_anew(offline):
     def saved_guests():
-        return {path.name: cache.lookup(path).digest for path in cache.folder("saved").iterdir()}
+        return {path.name: cache.lookup(path).digest for path in storage.folder("saved").iterdir()}
 
     assert offline("lab", "build").status == 0
     first = saved_guests()
@@ -94,7 +94,7 @@ def test_only_build_again_saves_a_guest_anew(offline):
 
 def test_prune_does_not_pull_entries_from_under_another_command(empty_cache, project):
     project.env["VERIFLEET_LAB_CACHE"] = str(empty_cache)
-    with cache.in_use(Watch()):
+    with locks.in_use(Watch()):
         assert "Another command" in project("lab", "prune").refusal
 
 

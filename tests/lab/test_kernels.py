@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.kernels import BOOTABLE, VMLINUZ, Repository, image, package
-from verifleet.lab import cache, saved
+from verifleet.lab import cache, saved, storage
 from verifleet.lab.kernels import resolving, vmlinuz
 from verifleet.lab.spec import GuestSpec, KernelSpec
 from verifleet.lab.watch import LabError, Watch
@@ -19,7 +19,7 @@ def ensure(source, **more):
 
 
 def assert_nothing_is_cached():
-    assert list(cache.folder("kernels").iterdir()) == []
+    assert list(storage.folder("kernels").iterdir()) == []
 
 
 @pytest.mark.parametrize("place", [VMLINUZ, f"usr/{MODULES}/vmlinuz"])
@@ -131,12 +131,12 @@ def test_a_suite_that_has_left_the_mirror_is_sought_on_the_second(tmp_path, empt
 @pytest.mark.lab
 def test_an_unknown_release_or_package_is_named_with_those_that_exist(own_cache, monkeypatch):
     monkeypatch.delenv("VERIFLEET_LAB_MIRROR")
-    before = {path for name in ("kernels", "images") for path in cache.folder(name).iterdir()}
+    before = {path for name in ("kernels", "images") for path in storage.folder(name).iterdir()}
     with pytest.raises(LabError, match=r"no kernel 6\.99\.1 in trixie-backports.*Choose from \d+\.\d+\.\d+"):
         ensure("6.99.1")
     with pytest.raises(LabError, match=r"has no package strcae.*Did you mean 'strace'"):
         saved.gather(GuestSpec(packages=("strcae",)), Watch())
-    assert {path for name in ("kernels", "images") for path in cache.folder(name).iterdir()} == before
+    assert {path for name in ("kernels", "images") for path in storage.folder(name).iterdir()} == before
 
 
 def test_a_mirror_that_is_not_there_is_named(empty_cache, monkeypatch):

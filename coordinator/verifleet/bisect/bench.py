@@ -12,7 +12,7 @@ from verifleet.blobs import artifacts
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts import selection
 from verifleet.hosts.selection import Target
-from verifleet.lab import cache, programs
+from verifleet.lab import locks, programs, storage
 from verifleet.lab.kernels import resolving
 from verifleet.lab.watch import LabError, Watch
 from verifleet.runs import cases, dispatch
@@ -36,7 +36,7 @@ def kernels(target: Target, source: Callable[[str], str], paths: Sequence[str], 
         [booting] = selection.in_the_lab([target], source(revision), keep_failed=False)
         assert booting.host.guest
         try:
-            with cache.in_use(watch):
+            with locks.in_use(watch):
                 resolving.ensure(booting.host.guest.kernel_spec, watch)
         except LabError as error:
             return str(error)
@@ -58,7 +58,7 @@ def programs_in(
             argv, env = ["sh", "-c", command], programs.outside_git()
             done = programs.attempt(argv, Watch(), cwd=clone.path, env=env, output=log, errors_too=True)
             if done.returncode:
-                last = cache.recall(log).strip().rpartition("\n")[2][:200] or "it said nothing"
+                last = storage.recall(log).strip().rpartition("\n")[2][:200] or "it said nothing"
                 return f"the build exited {done.returncode} ({last}); its log is {log}"
             log.unlink()
         for path in (artifacts.split(argument)[1] for argument in paths):

@@ -19,7 +19,7 @@ from verifleet.blobs import artifacts
 from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import UsageError
 from verifleet.hosts.selection import Target
-from verifleet.lab import cache
+from verifleet.lab import cache, storage
 from verifleet.lab.spec import GIT
 from verifleet.lab.watch import Watch
 from verifleet.runs.cases import Globs
@@ -52,7 +52,7 @@ def answer(
     question: Question, watch: Watch, tell: Callable[[Step, int | None], None]
 ) -> tuple[Finding, Mapping[str, str]]:
     """With the finding come the titles of its candidates."""
-    with cache.explained(), _ground(question, watch) as ground:
+    with storage.explained(), _ground(question, watch) as ground:
         history, host = ground.history, question.target.host
         asked = question.verifier.digest, question.globs, repr(host), question.build, question.paths
         journal = Journal(_state() / cache.key(*asked, history.good, history.bad, *ground.identity))

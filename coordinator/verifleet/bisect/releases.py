@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from verifleet.bisect.history import History
 from verifleet.errors import UsageError
-from verifleet.lab import cache
+from verifleet.lab import storage
 from verifleet.lab.kernels import debian, resolving
 from verifleet.lab.spec import SUITES, KernelSpec
 from verifleet.lab.watch import Watch
@@ -35,7 +35,7 @@ def history(like: KernelSpec, good: str, bad: str, watch: Watch) -> History:
 
 def _version(kernel: KernelSpec, watch: Watch) -> tuple[int, ...]:
     """An end that the archive lacks is refused here. A series is the release that it stands at."""
-    config = cache.recall(resolving.ensure(kernel, watch).path / "config")
+    config = storage.recall(resolving.ensure(kernel, watch).path / "config")
     return _numbers(re.findall(r"[0-9]+\.[0-9]+\.[0-9]+", f"{kernel.source} {config}")[0])
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from verifleet.bisect.history import History
 from verifleet.errors import UsageError, VerifleetError
-from verifleet.lab import cache, programs
+from verifleet.lab import cache, locks, programs, storage
 from verifleet.lab.watch import Watch
 
 # The user's hooks do not run, and a revert has the same id each time, so that its runs are found on resuming.
@@ -46,14 +46,14 @@ class Repository:
     def clone(self, watch: Watch) -> Iterator["Repository"]:
         """Always in one place for one repository, where ccache and the lab's builds know it."""
         name = f"bisect-{cache.key(str(self.path))}"
-        clone = Repository(cache.folder("bisect") / name)
-        with cache.locked(name, watch, waiting=f"waiting for another bisection of {self.path}"):
-            cache.remove(clone.path)
+        clone = Repository(storage.folder("bisect") / name)
+        with locks.locked(name, watch, waiting=f"waiting for another bisection of {self.path}"):
+            storage.remove(clone.path)
             try:
                 self._git("clone", "--quiet", "--shared", "--no-checkout", str(self.path), str(clone.path))
                 yield clone
             finally:
-                cache.remove(clone.path)
+                storage.remove(clone.path)
 
     def check_out(self, commit: str) -> None:
         """With nothing left of an earlier build, which could pass for this commit's."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from verifleet.lab import cache, programs
+from verifleet.lab import programs, storage
 from verifleet.lab.watch import LabError, Watch
 
 ADVICE = "Check the network, or name a Debian mirror in VERIFLEET_LAB_MIRROR."
@@ -93,7 +93,7 @@ def suite(name: str, arch: str, watch: Watch) -> Iterator[Suite]:
     mirrors = [(mirror(watch), "")]
     if second := _setting(_SECOND):
         mirrors.append((second, " check-valid-until=no"))  # nobody signs an archived suite again
-    with tempfile.TemporaryDirectory(dir=cache.folder("apt")) as state:
+    with tempfile.TemporaryDirectory(dir=storage.folder("apt")) as state:
         for number, (url, options) in enumerate(mirrors):
             try:
                 found = Suite(_line(url, name, arch, options), arch, Path(state, str(number)), watch)

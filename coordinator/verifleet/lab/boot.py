@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from verifleet.lab import access, cache, disks, initramfs, programs, qemu, workdirs
+from verifleet.lab import access, cache, disks, initramfs, programs, qemu, storage, workdirs
 from verifleet.lab.access import Guest
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Watch
@@ -67,7 +67,7 @@ def patience(spec: GuestSpec) -> float:
 @contextmanager
 def cold(parts: Parts, watch: Watch) -> Iterator[Started]:
     with workdirs.claim() as workdir:
-        cache.require_space(500)
+        storage.require_space(500)
         disks.overlay(parts.layer.path / "root.qcow2", workdir.path / qemu.DISK, watch)
         for name in parts.hardware.spares:
             disks.blank(workdir.path / name, _SPARE_SIZE, watch)
@@ -79,7 +79,7 @@ def cold(parts: Parts, watch: Watch) -> Iterator[Started]:
 @contextmanager
 def restored(parts: Parts, saved: cache.Entry, watch: Watch, *, tied: bool = True) -> Iterator[Started]:
     with workdirs.claim() as workdir:
-        cache.require_space(500)
+        storage.require_space(500)
         for name in (qemu.DISK, *parts.hardware.spares):
             shutil.copyfile(saved.path / name, workdir.path / name)
         with _start(parts, workdir, ["-loadvm", "ready"], watch, tied=tied) as started:

@@ -9,7 +9,7 @@ import re
 import time
 from pathlib import Path
 
-from verifleet.lab import boot, cache, standby
+from verifleet.lab import boot, standby, storage
 from verifleet.lab.watch import GuestLost, Watch
 
 _TOLERANCE = 0.03
@@ -21,7 +21,7 @@ class WrongClock(GuestLost):
 
 def counter_speed() -> int:
     """This machine's, in units of 100 MHz. An emulated guest keeps to the one that it was saved under."""
-    found = re.search(r"(?m)^bogomips\s*: ([0-9.]+)", cache.recall(Path("/proc/cpuinfo")))
+    found = re.search(r"(?m)^bogomips\s*: ([0-9.]+)", storage.recall(Path("/proc/cpuinfo")))
     return round(float(found[1]) / 200) if found else 0
 
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from verifleet.lab import cache, programs
+from verifleet.lab import programs, storage
 from verifleet.lab.watch import Watch
 
 
 def of_folder(folder: Path, disk: Path, watch: Watch) -> None:
     """A raw ext4 image with just enough room for the folder's files."""
     sizes = [path.lstat().st_size + 8192 for path in folder.rglob("*")]
-    mebibytes = sum(sizes) * 11 // 10 // cache.MIB + 8
+    mebibytes = sum(sizes) * 11 // 10 // storage.MIB + 8
     options = ["-q", "-m0", "-b4096", "-O", "^has_journal", "-N", str(len(sizes) + 64)]
     programs.run(["mkfs.ext4", *options, "-d", folder, disk, f"{mebibytes}M"], watch)
 

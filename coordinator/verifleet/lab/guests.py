@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from verifleet.lab import boot, cache, saved, slots
+from verifleet.lab import boot, cache, locks, saved, slots
 from verifleet.lab.access import Guest
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import GuestLost, Watch
@@ -12,7 +12,7 @@ from verifleet.lab.watch import GuestLost, Watch
 
 def build(spec: GuestSpec, watch: Watch) -> boot.Parts:
     """Fill the cache, so that this guest starts quickly and offline."""
-    with cache.in_use(watch):
+    with locks.in_use(watch):
         parts = saved.gather(spec, watch)
         saved.ensure(parts, watch)
         return parts
@@ -38,7 +38,7 @@ def started(
     """For `code`, see `saved.wake`."""
     woken = partial(_woken, watch=watch, idle=idle, tied=tied, code=code)
     with ExitStack() as stack:
-        with cache.in_use(watch):
+        with locks.in_use(watch):
             parts = saved.gather(spec, watch)
             try:
                 entry = saved.ensure(parts, watch)

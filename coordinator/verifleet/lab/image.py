@@ -6,7 +6,7 @@ Debian 12 because systemd 258 no longer boots v1 or hybrid.
 import os
 from pathlib import Path
 
-from verifleet.lab import archive, cache, programs, workshop
+from verifleet.lab import archive, cache, programs, storage, workshop
 from verifleet.lab.architectures import ARCHITECTURES
 from verifleet.lab.watch import Watch
 
@@ -51,7 +51,7 @@ rm -rf tree host_key
 
 def _place(arch: str) -> Path:
     steps = [_UNPACK] if arch == "amd64" else [_UNPACK_FOREIGN, _INSTALL_FOREIGN]
-    return cache.folder("images") / cache.key(SUITE, _SIZE, _PACKAGES, steps, _customize(arch), _TO_DISK)
+    return storage.folder("images") / cache.key(SUITE, _SIZE, _PACKAGES, steps, _customize(arch), _TO_DISK)
 
 
 def cached(arch: str) -> cache.Entry | None:
@@ -69,7 +69,7 @@ def _customize(arch: str) -> str:
 
 def _build(arch: str, into: Path, watch: Watch) -> str:
     programs.require_all([arch])
-    cache.require_space(2000)
+    storage.require_space(2000)
     for name in ("identity", "host_key"):
         programs.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "lab", "-f", into / name], watch)
     if arch == "amd64":

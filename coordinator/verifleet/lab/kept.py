@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from verifleet.lab import cache, guests, slots, workdirs
+from verifleet.lab import cache, guests, locks, slots, storage, workdirs
 from verifleet.lab.access import Guest
 from verifleet.lab.boot import Started
 from verifleet.lab.spec import GuestSpec
@@ -37,10 +37,10 @@ class _Record:
 def everyone() -> list[Kept]:
     """A host's guests in which a cell failed come first, the latest before the others."""
     found = []
-    with cache.explained():
+    with storage.explained():
         for folder in workdirs.live():
             with contextlib.suppress(msgspec.DecodeError):
-                record = msgspec.json.decode(cache.recall(folder / _RECORD), type=_Record)
+                record = msgspec.json.decode(storage.recall(folder / _RECORD), type=_Record)
                 guest = Guest(record.spec, folder, record.port, record.pid)
                 found.append(Kept(record.name, guest, record.failed_at))
     return sorted(found, key=lambda kept: (kept.name, -(kept.failed_at or 0)))
@@ -53,7 +53,7 @@ def find(name: str, spec: GuestSpec) -> Guest | None:
 
 
 def require_room(specs: Sequence[GuestSpec]) -> None:
-    with cache.explained():
+    with storage.explained():
         room, is_only = slots.memory_room(), len(specs) == 1 and not everyone()
     wanted = sum(slots.weight(spec).memory for spec in specs)
     if wanted > max(room, 0) and not is_only:
@@ -65,7 +65,7 @@ def require_room(specs: Sequence[GuestSpec]) -> None:
 
 def up(name: str, spec: GuestSpec, watch: Watch) -> Guest:
     """The host's kept guest, started if it has none."""
-    with cache.explained(), cache.locked(f"up-{cache.key(name)}", watch):
+    with storage.explained(), locks.locked(f"up-{cache.key(name)}", watch):
         if guest := find(name, spec):
             return guest
         with guests.started(spec, watch, idle=True, tied=False) as started:
@@ -75,7 +75,7 @@ def up(name: str, spec: GuestSpec, watch: Watch) -> Guest:
 
 def keep_failed(name: str, started: Started) -> None:
     """For a guest that was started untied."""
-    with cache.explained(), cache.locked("keeping", Watch()):
+    with storage.explained(), locks.locked("keeping", Watch()):
         require_room([started.guest.spec])
         slots.mark_idle(started.guest.folder, started.guest.spec)
         _keep(name, started, time.time())
@@ -84,7 +84,7 @@ def keep_failed(name: str, started: Started) -> None:
 def _keep(name: str, started: Started, failed_at: float | None) -> None:
     guest = started.guest
     record = _Record(name, guest.spec, guest.port, guest.pid, failed_at)
-    cache.note(guest.folder / _RECORD, msgspec.json.encode(record).decode())
+    storage.note(guest.folder / _RECORD, msgspec.json.encode(record).decode())
     started.machine.keep()
 
 

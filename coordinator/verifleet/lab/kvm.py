@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import Path
 
-from verifleet.lab import cache, qemu, workdirs
+from verifleet.lab import cache, locks, qemu, storage, workdirs
 from verifleet.lab.watch import Watch
 
 _TRIAL_SECONDS = 10
@@ -14,7 +14,7 @@ _TRIAL_SECONDS = 10
 
 def machine_identity() -> str:
     """Changes when the verdict might, or when a guest saved under KVM might not restore."""
-    cpu = re.findall(r"^(?:model name|flags).*", cache.recall(Path("/proc/cpuinfo")), re.MULTILINE)[:2]
+    cpu = re.findall(r"^(?:model name|flags).*", storage.recall(Path("/proc/cpuinfo")), re.MULTILINE)[:2]
     return cache.key(platform.release(), cpu, qemu.version())
 
 
@@ -22,22 +22,22 @@ def remembered(arch: str = "amd64") -> bool | None:
     """None until a trial has been made."""
     if (arch, platform.machine()) != ("amd64", "x86_64") or not os.access("/dev/kvm", os.R_OK | os.W_OK):
         return False
-    return {"works": True, "fails": False}.get(cache.recall(cache.folder("kvm") / machine_identity()))
+    return {"works": True, "fails": False}.get(storage.recall(storage.folder("kvm") / machine_identity()))
 
 
 def forget() -> None:
-    (cache.folder("kvm") / machine_identity()).unlink(missing_ok=True)
+    (storage.folder("kvm") / machine_identity()).unlink(missing_ok=True)
 
 
 def works(arch: str, kernel: cache.Entry, watch: Watch) -> bool:
     if (known := remembered(arch)) is not None:
         return known
-    with cache.locked("kvm", watch, waiting="waiting for the trial of KVM"):
+    with locks.locked("kvm", watch, waiting="waiting for the trial of KVM"):
         if (known := remembered()) is not None:
             return known
         watch.say("trying KVM")
         verdict = trial(qemu.Hardware(kvm=True), kernel, _TRIAL_SECONDS, watch)
-        cache.note(cache.folder("kvm") / machine_identity(), "works" if verdict else "fails")
+        storage.note(storage.folder("kvm") / machine_identity(), "works" if verdict else "fails")
         return verdict
 
 

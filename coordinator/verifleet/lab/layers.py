@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from verifleet.errors import suggestion
-from verifleet.lab import archive, cache, image, programs, workshop
+from verifleet.lab import archive, cache, image, programs, storage, workshop
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import LabError, Watch
 
 
 def _place(spec: GuestSpec, base: cache.Entry) -> Path:
-    return cache.folder("images") / cache.key(base.digest, spec.packages, workshop.INSTALL)
+    return storage.folder("images") / cache.key(base.digest, spec.packages, workshop.INSTALL)
 
 
 def cached(spec: GuestSpec, base: cache.Entry) -> cache.Entry | None:
@@ -21,7 +21,7 @@ def ensure(spec: GuestSpec, base: cache.Entry, watch: Watch) -> cache.Entry:
     listing = ", ".join(spec.packages)
 
     def build(into: Path) -> str:
-        cache.require_space(1500)
+        storage.require_space(1500)
         supplies, layer = into / "supplies", into / "root.qcow2"
         with archive.suite(image.SUITE, spec.arch, watch) as suite:
             _require_known(spec, suite.names())

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from verifleet import agent_source
-from verifleet.lab import boot, cache, clock, image, initramfs, kvm, layers, qemu, slots, standby
+from verifleet.lab import boot, cache, clock, image, initramfs, kvm, layers, qemu, slots, standby, storage
 from verifleet.lab.access import CONTAINER, into_container
 from verifleet.lab.boot import Parts
 from verifleet.lab.kernels import resolving
@@ -103,7 +103,7 @@ def _hardware(spec: GuestSpec, accelerated: bool) -> qemu.Hardware:
 
 
 def place(parts: Parts) -> Path:
-    return cache.folder("saved") / cache.key(
+    return storage.folder("saved") / cache.key(
         parts.kernel.digest,
         parts.layer.digest,
         parts.cmdline(),

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from verifleet.lab import cache, workdirs
+from verifleet.lab import storage, workdirs
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import LabError, Watch
 
@@ -42,13 +42,13 @@ def cores() -> int:
 
 def memory_room() -> int:
     """The MiB that idle guests leave of three quarters of the memory."""
-    marks = (cache.recall(path / _IDLE_MARK) for path in workdirs.live())
-    return _memory() * 3 // 4 // cache.MIB - sum(int(mark) for mark in marks if mark)
+    marks = (storage.recall(path / _IDLE_MARK) for path in workdirs.live())
+    return _memory() * 3 // 4 // storage.MIB - sum(int(mark) for mark in marks if mark)
 
 
 def mark_idle(folder: Path, spec: GuestSpec) -> None:
     """From now on this guest counts against the memory, though it holds no slot."""
-    cache.note(folder / _IDLE_MARK, str(weight(spec).memory))
+    storage.note(folder / _IDLE_MARK, str(weight(spec).memory))
 
 
 def capacity() -> int:
@@ -57,7 +57,7 @@ def capacity() -> int:
 
 
 def require_memory(spec: GuestSpec) -> None:
-    if weight(spec).memory > (total := _memory() // cache.MIB):
+    if weight(spec).memory > (total := _memory() // storage.MIB):
         raise LabError(
             f"A guest with {spec.memory} MiB of memory does not fit in this machine's {total} MiB",
             "Give it less memory.",
@@ -66,7 +66,9 @@ def require_memory(spec: GuestSpec) -> None:
 
 def _memory() -> int:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for v1, own in re.findall(r"^\d+:(memory)?:(.*)", cache.recall(Path("/proc/self/cgroup")), re.MULTILINE):
+    for v1, own in re.findall(
+        r"^\d+:(memory)?:(.*)", storage.recall(Path("/proc/self/cgroup")), re.MULTILINE
+    ):
         top, name = (
             ("/sys/fs/cgroup/memory", "memory.limit_in_bytes") if v1 else ("/sys/fs/cgroup", "memory.max")
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifleet.lab import cache, image, kvm, layers, saved, workdirs
+from verifleet.lab import cache, image, kvm, layers, locks, saved, storage, workdirs
 from verifleet.lab.architectures import ARCHITECTURES
 from verifleet.lab.kernels import building, entries, resolving
 from verifleet.lab.spec import SUITES, GuestSpec, KernelSpec
@@ -35,14 +35,14 @@ class Update:
 
 
 def readiness(spec: GuestSpec) -> Readiness:
-    with cache.explained():
+    with storage.explained():
         kernel, parts = resolving.cached(spec.kernel_spec), saved.cached_parts(spec)
         return Readiness(kernel.label if kernel else None, bool(parts and cache.lookup(saved.place(parts))))
 
 
 def forget_saved(specs: Iterable[GuestSpec]) -> None:
     """Has these guests booted and saved anew, with today's agent and after a new trial of KVM."""
-    with cache.explained():
+    with storage.explained():
         for parts in filter(None, map(saved.cached_parts, specs)):
             for entry in filter(None, (cache.lookup(saved.place(p)) for p in (parts, saved.bare(parts)))):
                 cache.discard(entry)
@@ -50,7 +50,7 @@ def forget_saved(specs: Iterable[GuestSpec]) -> None:
 
 
 def update(series: KernelSpec, watch: Watch) -> Update:
-    with cache.in_use(watch):
+    with locks.in_use(watch):
         before = resolving.cached(series)
         return Update(str(series), before.label if before else None, resolving.update(series, watch).label)
 
@@ -71,30 +71,30 @@ def prune(specs: Iterable[GuestSpec], *, everything: bool = False) -> int:
 
     The root images and each series' kernel stay unless `everything` goes: only the network brings them back.
     """
-    with cache.explained(), (cache.folder("locks") / "prune").open("a") as lock:
-        if not cache.try_flock(lock.fileno(), fcntl.LOCK_EX):
+    with storage.explained(), (storage.folder("locks") / "prune").open("a") as lock:
+        if not locks.try_flock(lock.fileno(), fcntl.LOCK_EX):
             raise LabError("Another command is starting guests from the cache", "Prune when it has finished.")
-        before = size(cache.root())
+        before = size(storage.root())
         wanted = set() if everything else _wanted(specs)
         workdirs.sweep()
         for kind, ours in _OUR_NAMES.items():
-            for path in cache.folder(kind).iterdir():
+            for path in storage.folder(kind).iterdir():
                 if path not in wanted and (re.fullmatch(ours, path.name) or cache.lookup(path)):
-                    cache.remove(path)
-        return max(0, before - size(cache.root()))
+                    storage.remove(path)
+        return max(0, before - size(storage.root()))
 
 
 def _wanted(specs: Iterable[GuestSpec]) -> set[Path]:
-    notes = [note for series in SUITES for note in cache.folder("series").glob(f"{series}-*")]
-    used = [*map(image.cached, ARCHITECTURES), *(entries.named(cache.recall(note)) for note in notes)]
-    paths = {*notes, *cache.folder("kvm").iterdir()}
+    notes = [note for series in SUITES for note in storage.folder("series").glob(f"{series}-*")]
+    used = [*map(image.cached, ARCHITECTURES), *(entries.named(storage.recall(note)) for note in notes)]
+    paths = {*notes, *storage.folder("kvm").iterdir()}
     for spec in specs:
         kernel = spec.kernel_spec
         used.append(resolving.cached(kernel))
         if kernel.is_debians:
             paths.add(resolving.note_of(kernel))
         elif kernel.is_from_git:
-            paths |= {building.workplace(kernel), *cache.folder("ccache").iterdir()}
+            paths |= {building.workplace(kernel), *storage.folder("ccache").iterdir()}
         if (base := image.cached(spec.arch)) and spec.packages:
             used.append(layers.cached(spec, base))
         if parts := saved.cached_parts(spec):

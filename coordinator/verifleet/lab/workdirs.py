@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifleet.lab import cache
+from verifleet.lab import locks, storage
 from verifleet.lab.watch import Watch
 
 _PREFIX = "guest-"
@@ -26,29 +26,29 @@ def is_live(path: Path) -> bool:
     except FileNotFoundError:
         return False
     try:
-        return not cache.try_flock(descriptor, fcntl.LOCK_SH)
+        return not locks.try_flock(descriptor, fcntl.LOCK_SH)
     finally:
         os.close(descriptor)
 
 
 def live() -> list[Path]:
-    return [path for path in sorted(cache.folder("running").glob(f"{_PREFIX}*")) if is_live(path)]
+    return [path for path in sorted(storage.folder("running").glob(f"{_PREFIX}*")) if is_live(path)]
 
 
 def sweep(only: Path | None = None) -> None:
     """Remove the folders of guests that are gone, such as those of a killed command."""
-    with cache.locked("running", Watch()):
-        for path in [only] if only else cache.folder("running").glob(f"{_PREFIX}*"):
+    with locks.locked("running", Watch()):
+        for path in [only] if only else storage.folder("running").glob(f"{_PREFIX}*"):
             if not is_live(path):
-                cache.remove(path)
+                storage.remove(path)
 
 
 @contextmanager
 def claim() -> Iterator[Workdir]:
     """A new folder, which is removed afterwards unless a guest is still running in it."""
     sweep()
-    with cache.locked("running", Watch()):
-        path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=cache.folder("running")))
+    with locks.locked("running", Watch()):
+        path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=storage.folder("running")))
         lock = os.open(path, os.O_RDONLY)
         fcntl.flock(lock, fcntl.LOCK_EX)
     try:

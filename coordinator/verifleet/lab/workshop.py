@@ -7,7 +7,7 @@ import re
 import time
 from pathlib import Path
 
-from verifleet.lab import cache, disks, initramfs, kvm, programs, qemu, slots, workdirs
+from verifleet.lab import disks, initramfs, kvm, programs, qemu, slots, storage, workdirs
 from verifleet.lab.kernels import resolving
 from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import LabError, Watch
@@ -61,7 +61,7 @@ def work(
     with slots.slot(watch, slots.weight(spec)), workdirs.claim() as workdir:
         folder = workdir.path
         disks.of_folder(supplies, folder / "supplies.ext4", watch)
-        cache.remove(supplies)
+        storage.remove(supplies)
         disks.overlay(base, folder / qemu.DISK, watch)
         (folder / "initramfs").write_bytes(initramfs.build(kernel, busybox, _INIT))
         command = [

@@ -8,7 +8,7 @@ from verifleet.blobs import sources
 from verifleet.errors import VerifleetError
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
-from verifleet.lab import cache
+from verifleet.lab import locks
 from verifleet.lab.kernels import entries, resolving
 from verifleet.lab.spec import KernelSpec
 from verifleet.lab.watch import Watch, on_terminal
@@ -60,7 +60,7 @@ class Pins:
             if kernel not in self._outcomes:
                 watch = Watch(stop, on_terminal(host))
                 try:
-                    with cache.in_use(watch):
+                    with locks.in_use(watch):
                         entry = resolving.ensure(kernel, watch).path.name
                     self.exchange(entry, stop)
                 except VerifleetError as error:
@@ -76,7 +76,7 @@ class Pins:
         if not self._travelling:
             return
         blobs, shared, watch = self._store.blobs, self._store.shared, Watch(stop)
-        with cache.in_use(watch):
+        with locks.in_use(watch):
             here, there = entries.named(name), shared.named(name)
             if here and not there:
                 blobs.add(source := sources.of_folder(here.path))

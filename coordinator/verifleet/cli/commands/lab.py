@@ -16,7 +16,7 @@ from verifleet.cli import context
 from verifleet.cli.options import json_option, location_options
 from verifleet.errors import UsageError, suggestion
 from verifleet.hosts import selection
-from verifleet.lab import cache, guests, kept, kvm, slots, upkeep
+from verifleet.lab import guests, kept, kvm, slots, storage, upkeep
 from verifleet.lab.spec import SUITES, GuestSpec
 from verifleet.lab.watch import GuestLost, Watch
 from verifleet.reports.page import Page
@@ -86,13 +86,13 @@ def status(as_json: bool) -> None:
     """Show which guests are saved, and which are up."""
     ready = {name: upkeep.readiness(spec) for name, spec in _configured().items()}
     running = kept.everyone()
-    with cache.explained():
+    with storage.explained():
         accelerator = {True: "kvm", False: "emulation", None: "untried"}[kvm.remembered()]
-        size, at_once = upkeep.size(cache.root()), slots.capacity()
+        size, at_once = upkeep.size(storage.root()), slots.capacity()
     if as_json:
         context.print_json(
             {
-                "cache": str(cache.root()),
+                "cache": str(storage.root()),
                 "cache_bytes": size,
                 "accelerator": accelerator,
                 "guests_at_once": at_once,
@@ -120,7 +120,7 @@ def status(as_json: bool) -> None:
             + (", as a failure left it" if one.failed_at else "")
         )
     page.line(f"Accelerator: {accelerator}. Guests at once: {at_once}.")
-    page.verbatim(f"Cache: {size // cache.MIB} MiB in {cache.root()}")
+    page.verbatim(f"Cache: {size // storage.MIB} MiB in {storage.root()}")
 
 
 @command.command()
@@ -165,7 +165,7 @@ def update(patterns: tuple[str, ...]) -> None:
 def prune(everything: bool) -> None:
     """Remove saved guests that this configuration does not use, and superseded kernels."""
     freed = upkeep.prune(_configured().values(), everything=everything)
-    click.echo(f"Freed {freed // cache.MIB} MiB.")
+    click.echo(f"Freed {freed // storage.MIB} MiB.")
 
 
 def _configured() -> dict[str, GuestSpec]:

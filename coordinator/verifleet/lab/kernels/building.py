@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from verifleet.lab import cache, programs, slots
+from verifleet.lab import cache, locks, programs, slots, storage
 from verifleet.lab.architectures import ARCHITECTURES
 from verifleet.lab.kernels import unpacking
 from verifleet.lab.spec import KernelSpec, repository_and_revision
@@ -40,7 +40,7 @@ def fingerprint(kernel: KernelSpec) -> list[str]:
 
 def workplace(kernel: KernelSpec) -> Path:
     """One checkout serves all of a repository's commits, so that make rebuilds only what differs."""
-    return cache.folder("builds") / cache.key(str(repository_and_revision(kernel.source)[0]))
+    return storage.folder("builds") / cache.key(str(repository_and_revision(kernel.source)[0]))
 
 
 def build(kernel: KernelSpec, watch: Watch, tree: Path) -> None:
@@ -59,15 +59,15 @@ def build(kernel: KernelSpec, watch: Watch, tree: Path) -> None:
 
     if re.search(r"[\s:]", str(home)):
         raise LabError(
-            f"The kernel's Makefile takes no space or colon in a path, as in {cache.root()}",
+            f"The kernel's Makefile takes no space or colon in a path, as in {storage.root()}",
             "Point VERIFLEET_LAB_CACHE at another folder.",
         )
     jobs = slots.cores()
     with (
-        cache.locked(f"builds-{home.name}", watch, waiting="waiting for another build of this repository"),
+        locks.locked(f"builds-{home.name}", watch, waiting="waiting for another build of this repository"),
         slots.slot(watch, slots.Weight(jobs, jobs * _MEMORY_PER_JOB)),
     ):
-        cache.require_space(1000 if output.exists() else 3500)
+        storage.require_space(1000 if output.exists() else 3500)
         watch.say(f"building {name}; its log is {log}")
         output.mkdir(parents=True, exist_ok=True)
         log.unlink(missing_ok=True)
@@ -105,10 +105,10 @@ def _environment() -> dict[str, str]:
     """None of the user's KCFLAGS, LLVM or MAKEFLAGS: an entry's name must say all that went into it."""
     return {
         "PATH": os.environ.get("PATH", os.defpath),
-        "CCACHE_DIR": str(cache.folder("ccache")),
+        "CCACHE_DIR": str(storage.folder("ccache")),
         "CCACHE_DEPEND": "1",  # or each miss would run the preprocessor twice
         "CCACHE_SLOPPINESS": "time_macros",  # the kernel forbids them, so no header need be searched for one
-        "GIT_CEILING_DIRECTORIES": str(cache.root()),
+        "GIT_CEILING_DIRECTORIES": str(storage.root()),
         # The same commit then gives the same bytes.
         "KBUILD_BUILD_TIMESTAMP": "Thu Jan  1 00:00:00 UTC 1970",
         "KBUILD_BUILD_VERSION": "1",
@@ -130,6 +130,6 @@ def _require_effect(additions: list[str], chosen: dict[str, str], name: str) -> 
 
 
 def _first_error(log: Path) -> str:
-    lines = cache.recall(log).splitlines() or ["make said nothing"]
+    lines = storage.recall(log).splitlines() or ["make said nothing"]
     errors = (line for pattern in _ERRORS for line in lines if re.search(pattern, line))
     return next(errors, lines[-1]).replace(f"{log.parent}/source/", "").strip()[:400]

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from verifleet.lab import cache, disks, programs
+from verifleet.lab import cache, disks, programs, storage
 from verifleet.lab.kernels import vmlinuz
 from verifleet.lab.spec import KernelSpec
 from verifleet.lab.watch import LabError, Watch
@@ -27,16 +27,16 @@ _BOOT_OPTIONS = ("BLK_DEV_INITRD", "DEVTMPFS", *_BOOT_MODULES.values())
 
 
 def place(kernel: KernelSpec, fingerprint: Sequence[str]) -> Path:
-    return cache.folder("kernels") / cache.key(_LAYOUT, kernel.arch, fingerprint)
+    return storage.folder("kernels") / cache.key(_LAYOUT, kernel.arch, fingerprint)
 
 
 def named(name: str) -> cache.Entry | None:
-    return cache.lookup(cache.folder("kernels") / name) if name.isalnum() else None
+    return cache.lookup(storage.folder("kernels") / name) if name.isalnum() else None
 
 
 def options(entry: cache.Entry) -> dict[str, str]:
     """Empty if the kernel came without its configuration."""
-    return parse_config(cache.recall(entry.path / "config"))
+    return parse_config(storage.recall(entry.path / "config"))
 
 
 def ensure(
@@ -45,7 +45,7 @@ def ensure(
     """`unpack` makes a tree of the kernel's files at the path that it is given."""
 
     def build(into: Path) -> str:
-        cache.require_space(600)
+        storage.require_space(600)
         tree = into / "tree"
         unpack(tree)
         release, image = _find_image(tree, kernel)
@@ -56,15 +56,15 @@ def ensure(
         for config in filter(_is_own_file, [tree / f"boot/config-{release}", modules / "config"]):
             shutil.copyfile(config, into / "config")
         if (into / "config").exists():
-            cache.remove(modules / "config")
+            storage.remove(modules / "config")
             shutil.copyfile(into / "config", modules / "config")
         programs.run(["depmod", "-b", tree, release], watch)
         needed = _boot_modules(tree, release, watch)
-        _require_drivers(kernel, parse_config(cache.recall(into / "config")), modules, needed)
+        _require_drivers(kernel, parse_config(storage.recall(into / "config")), modules, needed)
         for position, (name, module) in enumerate(needed.items()):
             vmlinuz.decompress(shutil.copyfile(module, into / f"{position:02}-{name}.ko"), watch)
         disks.of_folder(modules.parent, into / "modules.ext4", watch)
-        cache.remove(tree)
+        storage.remove(tree)
         return release
 
     return cache.ensure(place(kernel, fingerprint), f"kernel {kernel}", build, watch)
@@ -79,10 +79,10 @@ def adopt(name: str, archive: Path, watch: Watch) -> None:
             raise LabError("The kernel that was sent is damaged", "Start a new run.")
         for path in cache.files(sent):
             path.rename(into / path.name)
-        cache.remove(sent.path)
+        storage.remove(sent.path)
         return sent.label
 
-    cache.ensure(cache.folder("kernels") / name, "the run's kernel", build, watch)
+    cache.ensure(storage.folder("kernels") / name, "the run's kernel", build, watch)
 
 
 def _is_own_file(path: Path) -> bool:
@@ -123,7 +123,7 @@ def _require_drivers(
     if config:
         lacking = [option for option in _BOOT_OPTIONS if option not in config]
     else:
-        built_in = cache.recall(modules / "modules.builtin")
+        built_in = storage.recall(modules / "modules.builtin")
         lacking = [_BOOT_MODULES[name] for name in elsewhere if built_in and f"/{name}.ko" not in built_in]
     if lacking:
         raise LabError(

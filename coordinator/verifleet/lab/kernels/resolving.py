@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from verifleet.lab import cache
+from verifleet.lab import cache, locks, storage
 from verifleet.lab.kernels import building, debian, entries, unpacking
 from verifleet.lab.spec import GIT, KernelSpec, repository_and_revision
 from verifleet.lab.watch import LabError, Watch
@@ -23,7 +23,7 @@ def fixed(kernel: KernelSpec) -> KernelSpec:
 
 def cached(kernel: KernelSpec) -> cache.Entry | None:
     if kernel.is_debians:
-        return entries.named(cache.recall(note_of(kernel)))
+        return entries.named(storage.recall(note_of(kernel)))
     if kernel.is_from_git:
         return cache.lookup(entries.place(kernel, building.fingerprint(fixed(kernel))))
     return cache.lookup(entries.place(kernel, unpacking.fingerprint(Path(kernel.source))))
@@ -62,14 +62,14 @@ def pinned(kernel: KernelSpec, pin: str, watch: Watch) -> cache.Entry:
 
 def update(kernel: KernelSpec, watch: Watch, *, unless_cached: bool = False) -> cache.Entry:
     note = note_of(kernel)
-    with cache.locked(f"series-{note.name}", watch, waiting=f"waiting for kernel {kernel}"):
+    with locks.locked(f"series-{note.name}", watch, waiting=f"waiting for kernel {kernel}"):
         if unless_cached and (entry := cached(kernel)):
             return entry
         entry = debian.fetch(kernel, watch)
-        cache.note(note, entry.path.name)
+        storage.note(note, entry.path.name)
         return entry
 
 
 def note_of(kernel: KernelSpec) -> Path:
     """The file that names the entry which one of Debian's kernels resolved to."""
-    return cache.folder("series") / f"{kernel.source}-{kernel.arch}-{kernel.flavour}"
+    return storage.folder("series") / f"{kernel.source}-{kernel.arch}-{kernel.flavour}"

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from verifleet.lab import cache, programs
+from verifleet.lab import cache, programs, storage
 from verifleet.lab.kernels import files
 from verifleet.lab.watch import LabError, Watch
 from verifleet_agent.facts.kconfig import parse_config
@@ -44,17 +44,17 @@ def extract(packages: list[Path], tree: Path, watch: Watch) -> None:
 
 def _built_modules(source: Path) -> list[str]:
     # modules.order names .ko files before Linux 6.2, and .o files since.
-    listed = [re.sub(r"\.o$", ".ko", line) for line in cache.recall(source / "modules.order").split()]
+    listed = [re.sub(r"\.o$", ".ko", line) for line in storage.recall(source / "modules.order").split()]
     return [module for module in listed if (source / module).is_file()]
 
 
 def _options(path: Path) -> set[tuple[str, str]]:
-    return {option for option in parse_config(cache.recall(path)).items() if option[1] in ("y", "m")}
+    return {option for option in parse_config(storage.recall(path)).items() if option[1] in ("y", "m")}
 
 
 def _copy_built(source: Path, image: Path, tree: Path) -> None:
     """Without running its Makefile."""
-    release = cache.recall(source / "include/config/kernel.release").strip()
+    release = storage.recall(source / "include/config/kernel.release").strip()
     if not release:
         raise LabError(f"{source} has no include/config/kernel.release", "Build the tree first.")
     configured, built = (_options(source / name) for name in (".config", "include/config/auto.conf"))
