@@ -14,7 +14,7 @@ LOAD = 64 << 20
 # What Debian's 6.12 cannot measure on cgroup v2 with one CPU.
 ELSEWHERE = re.compile(
     r"\.v1-|^cpuset\.|zswap|uclamp|irq-|io\.(latency|prio)|freezer\.stat-counts-time|names-the-node"
-    r"|shared-by-cpus"
+    r"|shared-by-cpus|stat-counts-activation"
 )
 
 

@@ -1,7 +1,5 @@
-import os
-import time
-
 from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.verifiers.cpu._work import compute, have_zeros_copied
 
 
 @verifier(
@@ -23,19 +21,3 @@ def verify(trial: Trial) -> None:
         trial.expect_range(f"{key}_both_parts", round(100 * (user + system) / usage), "%", least=95, most=105)
         above = round(100 * parent.number("cpu.stat", key) / usage)
         trial.expect_range(f"{key}_part_in_parent", above, "%", least=55)
-
-
-def compute(seconds: float) -> None:
-    until = time.process_time() + seconds
-    while time.process_time() < until:
-        sum(range(50_000))
-
-
-def have_zeros_copied(seconds: float) -> None:
-    zeros, buffer, until = (
-        os.open("/dev/zero", os.O_RDONLY),
-        bytearray(1 << 20),
-        time.process_time() + seconds,
-    )
-    while time.process_time() < until:
-        os.readv(zeros, [buffer] * 4)

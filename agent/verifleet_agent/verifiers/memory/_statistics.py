@@ -27,7 +27,7 @@ class Statistics:
 
 
 def require_accounting(kind: str) -> None:
-    """Of "kmem" or "socket"."""
+    """Of "kmem", "socket" or "bpf"."""
     words = Cgroup("/proc").read("cmdline").split()
     if any(word.startswith("cgroup.memory=") and f"no{kind}" in word for word in words):
         raise Blocked(f"{kind} accounting was switched off at boot", f"Remove no{kind} from cgroup.memory=")
