@@ -1,12 +1,13 @@
 """The whole catalogue on real kernels. Exits 1 if a check does not hold.
 
-    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [--linux REPOSITORY] [--db URL] [--times N]
+    python benchmarks/catalogue_grid.py [grid] [audit] [repeats] [OPTION...]
 
 grid     every verifier on every host of examples/nightly.toml: each is measured somewhere, no cell is ERROR
 audit    every control on those hosts is caught
 repeats  30 runs with one CPU and with two, at once and beside a busy process: the same verdicts, nothing left
 
 A few verifiers need options that no Debian kernel has. --linux adds a host that is built from that HEAD.
+With --only, as after a change to some verifiers, each check is of those alone.
 Fill the cache first with `verifleet --config examples/nightly.toml lab build`, or the times include that.
 """
 
@@ -55,16 +56,16 @@ def faults(run: Any) -> Iterator[str]:
         yield from (f"{where} {note}" for note in cell["notes"] if not note.startswith(expected))
 
 
-def grid(hosts: Path) -> Iterator[str]:
-    run = verifleet("--config", hosts, "run")
+def grid(hosts: Path, only: list[str]) -> Iterator[str]:
+    run = verifleet("--config", hosts, "run", *only)
     verdicts = Counter(cell["verdict"] for cell in run["cells"])
     print(f"  {len(run['verifiers'])} verifiers on {len(run['hosts'])} hosts: {dict(verdicts)}")
     yield from faults(run)
     yield from (f"{name} was measured nowhere" for name in run["unmeasured"])
 
 
-def audit(hosts: Path) -> Iterator[str]:
-    found = verifleet("--config", hosts, "audit")
+def audit(hosts: Path, only: list[str]) -> Iterator[str]:
+    found = verifleet("--config", hosts, "audit", *only)
     print(f"  {sum(cell['caught'] is True for cell in found['cells'])} controls caught")
     for cell in found["cells"]:
         if not cell["caught"] and cell["verdict"] != "BLOCKED":
@@ -72,14 +73,14 @@ def audit(hosts: Path) -> Iterator[str]:
     yield from (f"the control of {name} ran nowhere" for name in found["ran_nowhere"])
 
 
-def repeats(folder: Path, times: int) -> Iterator[str]:
+def repeats(folder: Path, times: int, only: list[str]) -> Iterator[str]:
     hosts = config.load(NIGHTLY).hosts
 
     def problems_of(name: str) -> list[str]:
         spec = hosts[name].guest
         assert spec
         with guests.running(spec, idle=True) as guest:
-            return list(repeat_in(guest, name, folder, times, bool(spec.disks)))
+            return list(repeat_in(guest, name, folder, times, only))
 
     busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
@@ -90,7 +91,7 @@ def repeats(folder: Path, times: int) -> Iterator[str]:
         busy.wait()
 
 
-def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool) -> Iterator[str]:
+def repeat_in(guest: Guest, name: str, folder: Path, times: int, only: list[str]) -> Iterator[str]:
     """Over plain SSH: the lab would give each run a fresh guest, and so hide what the last one left."""
     host = {
         "transport": "ssh",
@@ -99,7 +100,7 @@ def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool)
         "known_hosts": str(guest.known_hosts),
         "connect_timeout": 120,
         "disposable": True,
-        **({"io_device": "/dev/vdc"} if has_disk else {}),
+        **({"io_device": "/dev/vdc"} if guest.spec.disks else {}),
     }
     path = folder / f"{name}.toml"
     path.write_text(f'[hosts."{name}"]\n' + "".join(f"{key} = {json.dumps(v)}\n" for key, v in host.items()))
@@ -110,7 +111,7 @@ def repeat_in(guest: Guest, name: str, folder: Path, times: int, has_disk: bool)
     before = inventory()
     if not before:
         yield f"{name} could not be inspected"
-    runs = [verifleet("--config", path, "run") for _ in range(times)]
+    runs = [verifleet("--config", path, "run", *only) for _ in range(times)]
     for cells in zip(*(run["cells"] for run in runs), strict=True):
         if len({(cell["verdict"], cell["cause"]) for cell in cells}) > 1:
             yield f"{cells[0]['verifier']} on {name} gave {', '.join(cell['verdict'] for cell in cells)}"
@@ -130,13 +131,18 @@ def main() -> None:
     parser.add_argument("--linux", type=Path, metavar="REPOSITORY")
     parser.add_argument("--db", metavar="URL", help="where to keep the runs")
     parser.add_argument("--times", type=int, default=30, metavar="N", help="of the repeats")
+    parser.add_argument("--only", nargs="+", default=[], metavar="VERIFIER")
     options = parser.parse_args()
     problems = 0
     with tempfile.TemporaryDirectory() as folder:
         hosts = Path(folder, "nightly.toml")
         built = BUILT.format(json.dumps(f"git:{options.linux.absolute()}@HEAD")) if options.linux else ""
         hosts.write_text(NIGHTLY.read_text() + built)
-        checks = {"grid": grid(hosts), "audit": audit(hosts), "repeats": repeats(Path(folder), options.times)}
+        checks = {
+            "grid": grid(hosts, options.only),
+            "audit": audit(hosts, options.only),
+            "repeats": repeats(Path(folder), options.times, options.only),
+        }
         if not set(options.checks) <= set(checks):
             parser.error(f"choose from {', '.join(checks)}")
         os.environ["VERIFLEET_DB"] = options.db or f"sqlite:///{folder}/grid.db"

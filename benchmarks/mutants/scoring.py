@@ -49,6 +49,10 @@ def score(kernel: str, suite: Suite, mutants: Sequence[Mutant], earlier: Mapping
 
     def sound_checks(trial: Trial) -> list[str]:
         cells = _run(kernel, suite, trial, 0, trial.tests)
+        if unsound := [cell["verifier"] for cell in cells if cell["verdict"] not in ("PASS", "BLOCKED")]:
+            print(
+                f"left out  {', '.join(unsound)}: no PASS with no mutant on, on {trial.hierarchy}", flush=True
+            )
         return [cell["verifier"] for cell in cells if cell["verdict"] == "PASS"]
 
     def killed(mutant: Mutant) -> bool:

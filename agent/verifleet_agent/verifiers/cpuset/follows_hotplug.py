@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.cpuset._lists import allowed, two_cpus
+from verifleet_agent.verifiers.cpuset._lists import allowed, listed, spelled, two_cpus
 from verifleet_agent.verifiers.cpuset._partitions import cpu_switch
 
 
@@ -12,10 +12,11 @@ from verifleet_agent.verifiers.cpuset._partitions import cpu_switch
 )
 def verify(trial: Trial) -> None:
     first, last = two_cpus()
-    parent, child = trial.scratch.tree("parent", "parent/child", enable="cpuset")
-    parent.write("cpuset.cpus", f"{first},{last}")
+    wide, parent, child = trial.scratch.tree("wide", "parent", "parent/child", enable="cpuset")
+    for cgroup in (wide, parent):
+        cgroup.write("cpuset.cpus", f"{first},{last}")
     child.write("cpuset.cpus", last)
-    worker = trial.spawn(child, pinned=False)
+    worker, in_wide = trial.spawn(child, pinned=False), trial.spawn(wide, pinned=False)
 
     def granted() -> str:
         return f"{child.read('cpuset.cpus.effective')}, and the process {allowed(worker.pid)}"
@@ -25,4 +26,8 @@ def verify(trial: Trial) -> None:
         wanted = f"{due}, and the process {due}"
         trial.soon(lambda: granted() == wanted)  # noqa: B023
         trial.expect_equal(f"granted_{name}", granted(), wanted)
+        both = spelled(list({first, due}))
+        trial.soon(lambda: allowed(in_wide.pid) == both)  # noqa: B023
+        trial.expect_equal(f"wide_granted_{name}", spelled(listed(wide, "cpuset.cpus.effective")), both)
+        trial.expect_equal(f"wide_allowed_{name}", allowed(in_wide.pid), both)
         trial.expect_equal(f"asked_{name}", child.read("cpuset.cpus"), str(last))
