@@ -4,11 +4,11 @@
 
 REPOSITORY has Linux 6.12 as its HEAD. FOLDER gets a clone with the mutants, and is worth keeping.
 A GLOB such as 'memory/*' chooses mutants. With --selftests, the cgroup tests of that installed kselftest
-tree are scored instead, in the same way. With --explore, that command's first sequences are. With --earlier,
-the killers that an earlier scoring printed are tried first, which is several times quicker.
+tree are scored instead, in the same way. With --explore, that command's first sequences are.
 
 A mutant meets the tests of its area, in a fresh guest. It is killed by a verifier, or a selftest's case, that
-passes with no mutant on, and FAILs a check of its own in two guests with this one.
+passes with no mutant on, and FAILs a check of its own in two guests with this one. To save time, the verifier
+that killers.txt names for it is tried alone first.
 """
 
 import argparse
@@ -17,9 +17,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchmarks.mutants import exploring, patching
-from benchmarks.mutants.scoring import Suite, killers_in, score
+from benchmarks.mutants.scoring import Suite, score
 
 TARGET = 0.9
+_KILLERS = Path(__file__).with_name("killers.txt")
 
 _ALONE = ("cpu", "cpuset", "devices", "freezer", "hugetlb", "io", "pids", "pressure", "swap")
 CATALOGUE = Suite(
@@ -63,7 +64,6 @@ def main() -> None:
     parser.add_argument("globs", nargs="*", metavar="GLOB", default=["*"])
     parser.add_argument("--selftests", type=Path, metavar="TREE")
     parser.add_argument("--explore", type=int, metavar="SEQUENCES")
-    parser.add_argument("--earlier", type=Path, metavar="OUTPUT")
     options = parser.parse_args()
     mutants = [m for m in patching.load() if any(fnmatchcase(m.name, glob) for glob in options.globs)]
     if not mutants:
@@ -75,7 +75,7 @@ def main() -> None:
         print(f"{exploring.score(kernel, options.explore, on_v2)} of {len(on_v2)} on v2 found by explore")
         return
     suite = selftests(options.selftests) if options.selftests else CATALOGUE
-    killed = score(kernel, suite, mutants, killers_in(options.earlier.read_text()) if options.earlier else {})
+    killed = score(kernel, suite, mutants, dict(map(str.split, _KILLERS.read_text().splitlines())))
     print(f"{killed} of {len(mutants)} killed by {suite.name}")
     sys.exit(killed < TARGET * len(mutants))
 

@@ -1,7 +1,6 @@
 """Which checks of a test suite a mutant makes fail."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -35,13 +34,8 @@ class Trial:
     tests: tuple[str, ...]
 
 
-def killers_in(printed: str) -> dict[str, list[str]]:
-    """By mutant, from what `score` printed."""
-    return {name: killers.split(", ") for name, killers in re.findall(r"(?m)^killed +(\S+) by (.+)", printed)}
-
-
-def score(kernel: str, suite: Suite, mutants: Sequence[Mutant], earlier: Mapping[str, Sequence[str]]) -> int:
-    """Prints each mutant's fate, and counts the killed. Its `earlier` killers are tried before the rest."""
+def score(kernel: str, suite: Suite, mutants: Sequence[Mutant], likely: Mapping[str, str]) -> int:
+    """Prints each mutant's fate, and counts the killed. Its `likely` killer is tried before the rest."""
 
     def trial_of(mutant: Mutant) -> Trial:
         cpus = 2 if mutant.area == "cpuset" else 1
@@ -57,8 +51,8 @@ def score(kernel: str, suite: Suite, mutants: Sequence[Mutant], earlier: Mapping
 
     def killed(mutant: Mutant) -> bool:
         trial = trial_of(mutant)
-        likely = [name for name in earlier.get(mutant.name, ()) if name in sound[trial]]
-        for tests in (likely[:1], sound[trial]):
+        first_try = [name for name in sound[trial] if name == likely.get(mutant.name)]
+        for tests in (first_try, sound[trial]):
             cells = _run(kernel, suite, trial, mutant.number, tests)
             first = _failed(cells, tests)[:_CONFIRMED]
             if killers := _failed(_run(kernel, suite, trial, mutant.number, first), first):
