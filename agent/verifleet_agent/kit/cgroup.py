@@ -113,13 +113,15 @@ class Cgroup:
 
     def number(self, name: str, key: str | None = None) -> int:
         """A file's one number, or the one after `key` in a file such as memory.events."""
-        text = self.read(name)
-        if key is None:
-            return int(text)
-        table = dict(line.split()[:2] for line in text.split("\n"))
-        if key not in table:
-            raise Blocked(f"{name} has no {key} on this kernel", "Boot a newer kernel")
-        return int(table[key])
+        return int(self.read(name)) if key is None else self.numbers(name, key)[0]
+
+    def numbers(self, name: str, *keys: str) -> list[int]:
+        """From one read, for counters that are compared with each other while they move."""
+        table = dict(line.split()[:2] for line in self.read(name).split("\n"))
+        for key in keys:
+            if key not in table:
+                raise Blocked(f"{name} has no {key} on this kernel", "Boot a newer kernel")
+        return [int(table[key]) for key in keys]
 
     def fields(self, name: str, key: str) -> dict[str, str]:
         """The NAME=VALUE pairs after `key` in a file such as io.stat. Empty if no line starts with it."""

@@ -15,10 +15,7 @@ def verify(trial: Trial) -> None:
         worker = trial.spawn(leaf)
         worker.call(other if trial.control else own, 0.2)
 
-        # In one read, since the worker may still be running on another CPU.
-        stat = dict(line.split() for line in leaf.read("cpu.stat").split("\n"))
-        keys = ("usage_usec", "user_usec", "system_usec", key)
-        usage, user, system, wanted = (int(stat[each]) for each in keys)
+        usage, user, system, wanted = leaf.numbers("cpu.stat", "usage_usec", "user_usec", "system_usec", key)
         trial.expect_range(f"{key}_part", round(100 * wanted / usage), "%", least=55)
         trial.expect_range(f"{key}_both_parts", round(100 * (user + system) / usage), "%", least=95, most=105)
         above = round(100 * parent.number("cpu.stat", key) / usage)

@@ -15,11 +15,16 @@ def verify(trial: Trial) -> None:
     file = loads.uncached_file(load, loads.WRITEBACK_FILESYSTEMS)
     worker = trial.spawn(stats.home)
 
+    def waiting() -> int:
+        """Pages that are on their way to the disk must not pass for dirty ones."""
+        dirty, being_written = stats.top.numbers("memory.stat", "file_dirty", "file_writeback")
+        return dirty - being_written
+
     def dirty_after_writing() -> int:
         """The host may write it back at any time."""
         worker.call(loads.dirty, file)
-        trial.soon(lambda: stats.of("file_dirty") >= load // 2, 0 if trial.control else 2.5)
-        return stats.of("file_dirty")
+        trial.soon(lambda: waiting() >= load // 2, 0 if trial.control else 2.5)
+        return waiting()
 
     trial.expect_range(
         "dirty", best_of(dirty_after_writing, load // 2), "bytes", least=load // 2, most=load + DRIFT
