@@ -51,7 +51,7 @@ def test_a_failed_build_leaves_nothing_and_is_not_repeated_by_those_who_waited(p
 def test_a_builder_in_another_process_is_waited_for_and_survived(place):
     script = """
 import time
-from verifleet.lab import locks, storage, cache, watch
+from verifleet.lab import cache, storage, watch
 def build(into):
     (into / "half").touch()
     print(flush=True)

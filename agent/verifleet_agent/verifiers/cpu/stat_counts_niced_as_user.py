@@ -16,5 +16,5 @@ def verify(trial: Trial) -> None:
 
     worker.call(have_zeros_copied if trial.control else compute, 0.2)
 
-    usage, user = (trial.scratch.number("cpu.stat", key) for key in ("usage_usec", "user_usec"))
+    usage, user = trial.scratch.numbers("cpu.stat", "usage_usec", "user_usec")
     trial.expect_range("user_part", round(100 * user / usage), "%", least=55)
