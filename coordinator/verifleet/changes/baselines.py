@@ -16,7 +16,7 @@ from verifleet_agent.contract.verdicts import Verdict
 ASIDE = (RunKind.WHERE, RunKind.IMPORT)
 # Two attempts are of one build if they differ in none of these.
 _OF_A_BUILD = ("subject", "artifacts", "digest", "kernel.release", "kernel.build")
-_CELLS_AT_ONCE = 30_000
+_CELLS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)

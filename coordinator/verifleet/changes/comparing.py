@@ -56,8 +56,7 @@ def of_matrix(store: Store, matrix: Matrix) -> Diff:
         found = compare({**baseline.unmeasured, **baseline.measured}, now)
         otherwise += failing_otherwise(baseline.measured, now)
         changes += (
-            replace(c, standing=True) if c.kind is Kind.LOST and baseline.was_lost(c.key, run) else c
-            for c in found
+            c.as_standing() if c.kind is Kind.LOST and baseline.was_lost(c.key, run) else c for c in found
         )
         mended += (key for key in now.keys() - {c.key for c in found} if baseline.was_lost(key, run))
     return Diff(None, run, in_order(changes), tuple(sorted(mended)), failing_otherwise=tuple(otherwise))
@@ -116,4 +115,4 @@ def _losses(history: History, cells: set[CellKey], up_to: Run) -> list[Change]:
     now = {key: o for key, o in newest.items() if not vanished(o)}
     unmeasured = {key for key in newest if key not in now or not now[key].verdict.measured}
     changes = compare(last(history, unmeasured, MEASURED, up_to), now)
-    return [replace(change, standing=True) for change in changes if change.kind is Kind.LOST]
+    return [change.as_standing() for change in changes if change.kind is Kind.LOST]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from operator import attrgetter
 
+from msgspec import Struct, structs
+
 from verifleet.results import defects, evidence
 from verifleet.results.drift import Difference, differences
 from verifleet.results.observation import CellKey, Observation
@@ -28,8 +30,9 @@ class Kind(StrEnum):
 _KINDS = list(Kind)
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True, gc=False):
+    """Smaller than a dataclass, as a first night has one for every cell."""
+
     kind: Kind
     before: Observation | None
     after: Observation | None  # None for a cell that was removed, or a case that vanished
@@ -55,6 +58,12 @@ class Change:
     @property
     def alarming(self) -> bool:
         return self.kind in (Kind.REGRESSED, Kind.LOST) and self.waiver is None
+
+    def as_standing(self) -> "Change":
+        return structs.replace(self, standing=True)
+
+    def waived(self, why: str) -> "Change":
+        return structs.replace(self, waiver=why)
 
 
 @dataclass(frozen=True)

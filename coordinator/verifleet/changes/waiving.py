@@ -52,7 +52,7 @@ def waive(
             return False
         return old.key in waived_in(old.run.id)
 
-    marked = (replace(c, waiver=str(waiver)) if (waiver := waiver_for(c)) else c for c in diff.changes)
+    marked = (c.waived(str(waiver)) if (waiver := waiver_for(c)) else c for c in diff.changes)
     uncovered = list(filter(is_uncovered, diff.failing_otherwise))
     return replace(diff, changes=in_order([*marked, *uncovered]) if uncovered else tuple(marked))
 

@@ -1,6 +1,6 @@
 """An attempt as later questions see it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from verifleet.results.records import Attempt, Probe, Run
 from verifleet_agent.contract.facts import Facts
@@ -9,9 +9,8 @@ from verifleet_agent.contract.verdicts import Verdict
 CellKey = tuple[str, str]  # verifier, host
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
-    """An attempt, with the run that it was part of."""
+class Observation(Struct, frozen=True, gc=False):
+    """An attempt, with the run that it was part of. Smaller than a dataclass, as there may be a million."""
 
     attempt: Attempt
     run: Run

@@ -130,7 +130,7 @@ def rankings_of_cases(
         rank(
             replace(Question.about(suite, more), name=name),
             known,
-            [replace(seen, attempt=weakest(seen.attempt, wanted)) for seen in runs],
+            [Observation(weakest(seen.attempt, wanted), seen.run) for seen in runs],
         )
         for name, wanted in questions.items()
     ]
