@@ -5,6 +5,7 @@ import io
 import marshal
 import threading
 from functools import cache
+from glob import glob
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import verifleet_agent
 from verifleet_agent import boot
 
 VERIFIERS = "verifleet_agent/verifiers/"
+_WORKER = "verifleet_agent/worker/"
 _PACKAGE = Path(verifleet_agent.__file__).parent
 # Bytecode that is never compared with its source. Other Pythons reject it by its magic number and compile.
 _UNCHECKED_PYC = MAGIC_NUMBER + b"\1\0\0\0" + bytes(8)
@@ -21,8 +23,9 @@ _building = threading.Lock()
 @cache
 def sources() -> dict[str, bytes]:
     """By their paths in the archive. The Celery worker is installed on its host, and never sent."""
-    paths = (path for path in sorted(_PACKAGE.rglob("*.py")) if not path.is_relative_to(_PACKAGE / "worker"))
-    return {str(path.relative_to(_PACKAGE.parent)): path.read_bytes() for path in paths}
+    found = glob("verifleet_agent/**/*.py", root_dir=_PACKAGE.parent, recursive=True)
+    paths = sorted(found, key=lambda path: path.split("/"))
+    return {path: (_PACKAGE.parent / path).read_bytes() for path in paths if not path.startswith(_WORKER)}
 
 
 def is_verifier(path: str) -> bool:
