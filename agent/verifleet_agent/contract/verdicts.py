@@ -49,7 +49,10 @@ class Cause(Word):
 
     @property
     def rank(self) -> int:
-        return list(Cause).index(self)
+        return _CAUSES.index(self)
+
+
+_CAUSES = list(Cause)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ def fact_order(name: str) -> tuple[int, str]:
 
 def changed_facts(before: Facts, after: Facts) -> list[Difference]:
     """A fact that only one probe looked for has not been seen to change."""
+    if before == after:
+        return []
     names = [name for name, value in before.items() if after.get(name, value) != value and is_steady(name)]
     if "kernel.version" in names and _is_only_corrected(before, after):
         names.remove("kernel.version")

@@ -9,7 +9,7 @@ from typing import Any
 
 from verifleet.results.result import Result
 from verifleet_agent.contract.conditions import parse_all
-from verifleet_agent.contract.facts import Facts
+from verifleet_agent.contract.facts import PROGRAM, Facts
 from verifleet_agent.contract.messages import Artifact, Collected
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -63,6 +63,10 @@ class Probe:
     def comparisons(self) -> dict[int, Any]:
         """A place for `drift.between_probes` to keep its answers."""
         return {}
+
+    @cached_property
+    def programs(self) -> Facts:
+        return {name: value for name, value in self.facts.items() if name.startswith(PROGRAM)}
 
     @cached_property
     def broken_promises(self) -> tuple[str, ...]:

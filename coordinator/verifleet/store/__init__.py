@@ -23,12 +23,14 @@ from verifleet.store.subjects import Subjects
 
 
 class Store:
-    def __init__(self, database: Database, patience: Patience | None = None) -> None:
+    def __init__(
+        self, database: Database, patience: Patience | None = None, *, keeps_probes: bool = False
+    ) -> None:
         self.database = database
         self.delivery = Delivery(database, patience or Patience())
         self.leases = Leases(database)
         self.shared = SharedBlobs(database, self.delivery.patience, lambda: self.blobs)
-        self.history = History(database)
+        self.history = History(database, keeps_probes=keeps_probes)
         self.investigations = Investigations(database)
         self.results = Results(database)
         self.subjects = Subjects(database)

@@ -120,12 +120,14 @@ class History:
             listed = sa.select(sa.func.aggregate_strings(sa.cast(some.c.id, sa.Text), " ")).scalar_subquery()
             found = defaultdict[str, list[int]](list)
             with self._database.reading() as connection:
-                for name, ids in connection.execute(sa.select(host, listed).select_from(table)):
+                for name, ids in connection.execute(sa.select(host, listed).select_from(table)).all():
                     found[name] += map(int, (ids or "").split())
             return {name: sorted(ids, reverse=newest)[:number] for name, ids in found.items()}
 
         earlier = first(most, in_cell.where(a.run_id + 0 <= around.id) if around else in_cell, newest=True)
-        later = first(most // 3, in_cell.where(a.run_id + 0 > around.id), newest=False) if around else {}
+        later = {}
+        if around and self._has_run_after(around):
+            later = first(most // 3, in_cell.where(a.run_id + 0 > around.id), newest=False)
         return self._by_id(
             [id for name, ids in earlier.items() for id in [*later.get(name, ()), *ids][:most]]
         )
@@ -231,6 +233,10 @@ class History:
             with self._database.writing() as connection:
                 connection.execute(outputs.delete().where(outputs.c.attempt_id.in_(part)))
         return len(ids)
+
+    def _has_run_after(self, run: Run) -> bool:
+        with self._database.reading() as connection:
+            return bool(connection.scalar(sa.select(sa.exists().where(runs.c.id > run.id))))
 
     def _seek(
         self, columns: Sequence[str], keys: Sequence[Sequence[str]], *tests: sa.ColumnElement[bool]

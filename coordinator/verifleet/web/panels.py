@@ -18,9 +18,8 @@ from verifleet.results.splits import Split, splits
 from verifleet.results.text import decode
 from verifleet.store.browsing import Browsing
 from verifleet.store.investigations import Investigation
-from verifleet.store.observations import History
 from verifleet.web import plots
-from verifleet.web.rendering import render
+from verifleet.web.rendering import macro, render
 from verifleet.web.views import RunViews
 from verifleet.where.ranking import Candidate, Ranking, Standing
 from verifleet_agent.contract.verdicts import Verdict
@@ -46,7 +45,6 @@ class Panels:
         self._visits = {visit.host: visit for visit in views.matrix.visits}
         self._served = served
         self._browsing = Browsing(views.store.database)
-        self._history = History(views.store.database, keeps_probes=True)
 
     def named(self, verifier: str, host: str) -> str:
         if not verifier and host in self._visits:
@@ -109,10 +107,10 @@ class Panels:
         streams = {id: _streams(output) for id, output in self._browsing.outputs(attempts)}
         declared, overview = self._views.capability.declared(row), self._views.overview
         bisections = [it for it in self._bisections if _is_about(str(it.verifier), row)]
+        panel = macro("cell.html", "panel")
         for cell in cells:
             key = row.verifier, cell.host
-            yield cell.host, render(
-                "cell.html",
+            yield cell.host, panel(
                 cell=cell,
                 run=self._run,
                 state=overview.state(cell),
@@ -130,7 +128,7 @@ class Panels:
             )  # fmt: skip
 
     def _timelines(self, row: Row, hosts: Iterable[str], most: int) -> dict[str, Timeline]:
-        seen = self._history.recent(row.verifier, hosts, most, around=self._run)
+        seen = self._views.store.history.recent(row.verifier, hosts, most, around=self._run)
         found = {timeline.host: timeline for timeline in timeline.timelines(seen)}
         return {host: found[host] for host in row.cells if host in found}
 

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from enum import Enum
 from functools import cache, lru_cache
@@ -58,6 +58,12 @@ class Layout(Enum):
 
 def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
+
+
+def macro(template: str, name: str) -> Callable[..., str]:
+    """For what is drawn thousands of times: calling a macro costs less than rendering a template."""
+    found: Callable[..., str] = getattr(_environment().get_template(template).module, name)
+    return found
 
 
 def render_page(template: str, layout: Layout, **values: object) -> str:
@@ -148,6 +154,7 @@ def _environment() -> jinja2.Environment:
         steps=_steps,
         show=needs.show,
         defect_in=defects.shown_by,
+        remembered=lru_cache(4096, typed=True),
     )
     environment.filters.update(show=needs.show, difference_lines=difference_lines)
     return environment

@@ -30,10 +30,10 @@ class RunViews:
         diff: Diff | None = None,
     ) -> None:
         """`hosts` are the configured ones. A waived FAIL is marked as such, and is still a FAIL."""
-        self.store = store
+        self.store = Store(store.database, keeps_probes=True)
         self.matrix = matrix
         self.waived = waived or {}
-        self.capability = Capability(store, matrix, hosts or {})
+        self.capability = Capability(self.store, matrix, hosts or {})
         self._diff = diff
 
     @cached_property

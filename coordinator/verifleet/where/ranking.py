@@ -35,6 +35,9 @@ class Standing(StrEnum):
         return self in (Standing.PROVEN, Standing.READY)
 
 
+_STANDINGS = list(Standing)
+
+
 @dataclass(frozen=True)
 class Question:
     """A verifier's needs, or bare conditions."""
@@ -125,9 +128,10 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     if problem and problem.verdict is Verdict.BLOCKED:  # it answers, but no agent can run there
         return Candidate(known, Standing.FIXABLE, (fix_for(_obstacle(problem)),))
     # A probe looks only for the programs that it was asked about.
-    earlier = {k: v for o in past for k, v in o.facts.items() if k.startswith(PROGRAM)}
-    facts = {**earlier, **known.facts}
-    behind = known.host.definitions.behind(facts_in(need for need in question.needs if not need.holds(facts)))
+    earlier = {name: value for o in past if o.probe for name, value in o.probe.programs.items()}
+    facts = known.facts if earlier.keys() <= known.facts.keys() else {**earlier, **known.facts}
+    unmet = [need for need in question.needs if not need.holds(facts)]
+    behind = known.host.definitions.behind(facts_in(unmet)) if unmet else ()
     unprobed = [name for name in behind if not name.startswith(PROFILE) and not was_probed(name, facts)]
     if unprobed or not known.facts:
         reason = f"{unprobed[0]} was not probed" if known.facts else "it has never been probed"
@@ -188,4 +192,4 @@ def _merit(candidate: Candidate) -> tuple[int, bool, list[Effort]]:
     last = candidate.evidence
     broke = last is not None and last.attempt.result.apart_from_failures is Verdict.ERROR
     dearest_first = sorted((fix.effort for fix in candidate.fixes), reverse=True)
-    return list(Standing).index(candidate.standing), broke, dearest_first
+    return _STANDINGS.index(candidate.standing), broke, dearest_first
