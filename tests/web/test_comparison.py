@@ -42,7 +42,7 @@ def test_between_subjects_a_fail_stands_though_a_later_run_passed(page, project,
         expect(page.locator("h1")).to_have_text("No change")
         page.get_by_role("link", name="Compare the two subjects").click()
         expect(page.locator(".card h2")).to_have_text([f"Subject {old}", f"Subject {new}"])
-        expect(page.locator("#regressed .differs")).to_have_text(["peak 9", "peak 4"])
+        expect(page.locator("#regressed .differs")).to_have_text(["peak: 9", "peak: 4"])
         as_json = get_json(page, page.url.replace("/compare", "/api/compare"))
         assert as_json == project("diff", "--subjects", old, new, "--json").json
 

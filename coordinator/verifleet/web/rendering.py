@@ -34,16 +34,17 @@ SIGNS: dict[str, str] = {
 }
 
 _RUN_STYLES = ("base", "run", "panel")
-_RUN_SCRIPTS = ("age", "dom", "hosts", "table", "grid", "paper", "panel", "page")
+_SCRIPTS = ("age", "print")
+_RUN_SCRIPTS = (*_SCRIPTS, "dom", "hosts", "table", "grid", "paper", "panel", "page")
 
 
 class Layout(Enum):
     """The style sheets and the scripts of a kind of page."""
 
-    PLAIN = ("base",), ("age",)
-    LIVE = ("base",), ("age", "dom", "live")
-    REPORT = ("base", "report"), ("age",)
-    SIGNOFF = ("base", "signoff"), ("age",)
+    PLAIN = ("base",), _SCRIPTS
+    LIVE = ("base",), (*_SCRIPTS, "dom", "live")
+    REPORT = ("base", "report"), _SCRIPTS
+    SIGNOFF = ("base", "signoff"), _SCRIPTS
     RUN_FILE = _RUN_STYLES, _RUN_SCRIPTS
     RUN_SERVED = _RUN_STYLES, (*_RUN_SCRIPTS, "live")
 
