@@ -5,7 +5,6 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import export_html, printed_sheets, serving, show
-from tests.support.past import facts
 
 
 def test_an_age_is_printed_as_a_date_and_is_an_age_again_afterwards(page, project, past):
@@ -27,12 +26,12 @@ def test_the_failures_that_are_folded_away_are_printed(page, project, past):
     expect(page.locator("#failed details")).not_to_have_attribute("open", "")
 
 
-def test_no_count_is_broken_over_two_lines_beside_a_long_name(page, project, past):
+def test_no_count_is_broken_over_two_lines_beside_a_long_name(page, project):
     host = "a-host-with-a-name-so-long-that-its-column-wants-all-the-room-there-is"
-    past.run({host: {"v": "PASS"}}, seen={host: facts("6.12.1")})
-    with serving(project.configure({host: {"transport": "local"}})) as address:
+    too_new = {f"v{number}": {"command": ["true"], "needs": ["kernel.version>=99"]} for number in range(100)}
+    project.configure({host: {"transport": "local"}}, verifiers=too_new)("probe")
+    with serving(project) as address:
         page.goto(f"{address}/fleet")
-        counts = [text for text in page.locator("#hosts td.number").all_inner_texts() if text != "·"]
-        words = "".join(printed_sheets(page, project.folder)).split()
-    assert max(map(len, counts)) > 1
-    assert set(counts) <= set(words)
+        cannot = page.locator("#hosts td.number").nth(3).inner_text()
+        assert int(cannot) >= len(too_new)
+        assert cannot in "".join(printed_sheets(page, project.folder)).split()
