@@ -1,6 +1,6 @@
 """An earlier release's catalogue on its nightly hosts, run by that release and by this checkout in turn.
 
-    python benchmarks/against_release.py COMMIT [--rounds N] [--cache DIR] [--on HOSTS]... [--whole]
+    python -m benchmarks.against_release COMMIT [--rounds N] [--cache DIR] [--on HOSTS]... [--whole]
 
 Both get the release's examples/nightly.toml and its verifiers, a new database, and guests that are saved
 already. The release has a lab cache of its own: name one with --cache to spare building it each time.
@@ -20,7 +20,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+from benchmarks.releases import ROOT, importing_from, unpacked
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,10 @@ class Side:
     env: dict[str, str]
 
     def verifleet(self, *arguments: str) -> str:
-        packages = os.pathsep.join(str(self.tree / part) for part in ("agent", "coordinator", "migrations"))
         with tempfile.TemporaryDirectory() as folder:
-            own = {"PYTHONPATH": packages, "VERIFLEET_DB": f"sqlite:///{folder}/verifleet.db", **self.env}
+            env = importing_from(self.tree) | {"VERIFLEET_DB": f"sqlite:///{folder}/verifleet.db", **self.env}
             command = [sys.executable, "-m", "verifleet", "--config", str(self.hosts), *arguments]
-            return subprocess.run(command, env=os.environ | own, stdout=subprocess.PIPE, text=True).stdout
+            return subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True).stdout
 
     def seconds_a_measurement(self, chosen: list[str]) -> float:
         began, used = time.monotonic(), sum(os.times()[2:4])
@@ -59,10 +58,7 @@ def main() -> None:
     parser.add_argument("--on", action="append", default=[], metavar="HOSTS")
     parser.add_argument("--whole", action="store_true")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        tree = Path(folder)
-        archive = subprocess.check_output(["git", "-C", ROOT, "archive", options.commit])
-        subprocess.run(["tar", "-x", "-C", tree], input=archive, check=True)
+    with unpacked(options.commit) as tree:
         hosts, cache = tree / "examples/nightly.toml", (options.cache or tree / "cache").absolute()
         release = Side(options.commit, tree, hosts, {"VERIFLEET_LAB_CACHE": str(cache)})
         ours = Side("this one", ROOT, hosts, {})

@@ -1,15 +1,18 @@
 """How soon the HTML export of a large fleet is usable, and how fast it filters, in Chromium.
 
-    python benchmarks/browser.py [--hosts 200] [--verifiers 100]
+    python -m benchmarks.browser [--hosts 200] [--verifiers 100] [--against COMMIT]
 
 The results in the store are generated: this measures the page, not any kernel. Exits 1 if a limit is missed.
+With --against, that commit's own copy of this benchmark runs too, for the time of its export.
 """
 
 import argparse
 import os
 import random
+import re
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,6 +20,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.releases import importing_from, unpacked
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
@@ -110,10 +114,20 @@ def measure(page: Page, file: Path, cells: int) -> dict[str, float]:
     return times | {name: page.evaluate(ACT, step) for name, step in STEPS.items()}
 
 
+def export_seconds_of(commit: str, asked: argparse.Namespace) -> float:
+    size = [f"--{name}={getattr(asked, name)}" for name in ("hosts", "verifiers", "runs")]
+    with unpacked(commit) as tree:
+        command = [sys.executable, "benchmarks/browser.py", *size, "--repeats=1"]
+        env = importing_from(tree)
+        said = subprocess.run(command, cwd=tree, env=env, stdout=subprocess.PIPE, text=True).stdout
+    return float(re.findall(r"export: ([0-9.]+) s", said)[0])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name, default in (("hosts", 200), ("verifiers", 100), ("runs", 3), ("repeats", 5)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--against", metavar="COMMIT")
     asked = parser.parse_args()
     chromium = shutil.which("chromium") or sys.exit("Chromium is not on PATH: run `make setup`")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -122,8 +136,12 @@ def main() -> int:
             fill(store, asked.hosts, asked.verifiers, asked.runs)
             start = time.perf_counter()
             file.write_text("".join(html_pieces(RunViews(store, store.results.matrix()))), "utf-8")
+            seconds = time.perf_counter() - start
         print(f"{asked.hosts} hosts x {asked.verifiers} verifiers, {asked.runs} runs; {os.cpu_count()} cores")
-        print(f"export: {time.perf_counter() - start:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
+        print(f"export: {seconds:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
+        if asked.against:
+            before = export_seconds_of(asked.against, asked)
+            print(f"{asked.against} takes {before:.1f} s, so this takes {seconds / before:.2f} times as long")
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
         samples = []
         for _ in range(asked.repeats):

@@ -43,6 +43,17 @@ group = fabric.ThreadingGroup(*hosts, config=fabric.Config(runtime_ssh_path="hom
 for command in commands:
     group.run(command, in_stream=False)
 """
+LEAST = r"""
+import concurrent.futures, json, shlex, fabric, sqlalchemy
+hosts, commands = json.load(open("work.json"))
+each = list(map(shlex.split, commands))
+loop = f"import os\nfor c in {each}: os.waitpid(os.posix_spawnp(c[0], c, os.environ), 0)"
+def run(host):
+    connection = fabric.Connection(host, config=fabric.Config(runtime_ssh_path="home/.ssh/config"))
+    connection.open()
+    return connection.client.exec_command(shlex.join(["python3", "-IS", "-c", loop]))[1].read().decode()
+print("".join(concurrent.futures.ThreadPoolExecutor(len(hosts)).map(run, hosts)))
+"""
 PYINFRA_DEPLOY = """
 import json, os
 from pyinfra.operations import python, server
@@ -91,6 +102,12 @@ def floor(work: Work) -> Iterator[Contender]:
 @contextmanager
 def fabric(work: Work) -> Iterator[Contender]:
     yield Contender([sys.executable, "-c", FABRIC], printed_records)
+
+
+@contextmanager
+def least(work: Work) -> Iterator[Contender]:
+    """Our libraries' imports, a login and a Python for each host, and the scripts. It keeps nothing."""
+    yield Contender([sys.executable, "-c", LEAST], printed_records)
 
 
 @contextmanager
@@ -146,9 +163,9 @@ def verifleet_celery(work: Work) -> Iterator[Contender]:
 
 Entrant = Callable[[Work], AbstractContextManager[Contender]]
 RACES: list[tuple[int, int, list[Entrant]]] = [
-    (1, 1, [floor, verifleet_cold, verifleet, fabric, pyinfra]),
-    (20, 20, [floor, verifleet, fabric, pyinfra]),
-    (20, 200, [floor, verifleet, verifleet_celery, fabric, pyinfra]),
+    (1, 1, [floor, least, verifleet_cold, verifleet, fabric, pyinfra]),
+    (20, 20, [floor, least, verifleet, fabric, pyinfra]),
+    (20, 200, [floor, least, verifleet, verifleet_celery, fabric, pyinfra]),
     (200, 200, [floor, verifleet]),
 ]
 
