@@ -61,8 +61,12 @@ def examine(config: Config, database_url: str, targets: Sequence[Target], *, boo
     require("broker", _broker, [target for target in targets if target.host.needs_a_broker])
     with _if_current(database_url) as store:
         present = store.leases.present() if store else []
-        checks += [_runner(each) for each in present if not liveness.is_replaced(each, present)]
-        for pool in dict.fromkeys(filter(None, (target.host.pool for target in targets))):
+        pools = dict.fromkeys(filter(None, (target.host.pool for target in targets)))
+        # A runner that is dead or outdated is a problem only for those who use its pool.
+        for each in (each for each in present if not liveness.is_replaced(each, present)):
+            if (check := _runner(each)).state is State.OK or each.member.pool in pools:
+                checks.append(check)
+        for pool in pools:
             require(
                 f"pool {pool}", partial(_pool, pool, present), [t for t in targets if t.host.pool == pool]
             )

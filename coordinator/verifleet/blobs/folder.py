@@ -30,6 +30,10 @@ class BlobStore:
                 raise sources.changed(source.path)
         self._whole.add(source.blob)
 
+    def forget_checks(self) -> None:
+        """So that `add` checks each copy again."""
+        self._whole.clear()
+
     def add_file(self, path: Path, size: int) -> Source:
         """One that cannot be here yet, going by its size, is read only once."""
         with self._explained(path):

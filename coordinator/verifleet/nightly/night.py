@@ -21,6 +21,7 @@ from verifleet.results.progress import Progress
 from verifleet.results.records import RunKind
 from verifleet.runs import dispatch
 from verifleet.store import Store
+from verifleet_agent.contract.verdicts import Verdict
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def run(
         outbox.add(
             f"{started:%Y%m%dT%H%M%S.%f}", summary_document(findings, text_only=settings.webhook_is_chat)
         )
-    history.relabel(run_id, RunKind.NIGHTLY)
+    reported = (attempt.verdict for cell in findings.matrix.cells for attempt in cell.attempts)
+    history.call_it_a_night(run_id, sum(verdict is Verdict.FAIL for verdict in reported))
     queued = len(outbox.waiting())
     try:
         reports = write_reports(store, findings, settings)

@@ -45,9 +45,12 @@ def of_stray(attempt: Pending, place: str, loss: str | None = None) -> Answer:
         why = loss or "the host has lost the journal that would say whether it ran"
         lost = Result(Verdict.ERROR, f"interrupted: {why}")
         return Answer(attempt.id, Judgement(lost), written_off=WriteOff.LOST)
-    elsewhere = Result(
-        Verdict.ERROR,
-        f"interrupted: the journal that would say whether it ran is in {attempt.journal_place}",
-        remedy="`verifleet resume` with the login and the state_dir that the run had.",
-    )
+    why = f"the journal that would say whether it ran is in {attempt.journal_place}"
+    remedy = "`verifleet resume` with the login and the state_dir that the run had."
+    if loss:
+        why, remedy = (
+            f"{loss}, and {why}",
+            "Start that runner again, stop the others, and `verifleet resume`.",
+        )
+    elsewhere = Result(Verdict.ERROR, f"interrupted: {why}", remedy=remedy)
     return Answer(attempt.id, Judgement(elsewhere), written_off=WriteOff.ELSEWHERE)

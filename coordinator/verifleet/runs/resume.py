@@ -1,8 +1,8 @@
 """Finishing a run that was cut short."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from verifleet.catalogue import lookup
@@ -13,11 +13,12 @@ from verifleet.hosts.host import Host, broker_of, find_host
 from verifleet.results.evidence import Role
 from verifleet.results.matrix import Matrix
 from verifleet.results.progress import Progress
-from verifleet.results.records import Attempt, RunKind
+from verifleet.results.records import Attempt
 from verifleet.runs import dispatch
 from verifleet.runs.exchange import Options
 from verifleet.store import Store
 from verifleet.store.delivery import Share
+from verifleet.store.leases import key_of
 from verifleet_agent.contract.verdicts import Verdict
 
 
@@ -52,6 +53,7 @@ def prepare(store: Store, config: Config, run: int | None, *, retry: bool) -> Re
             _restock(store, config, share)
             attempts += sum(not attempt.written_off for attempt in share.pending)
         else:
+            store.leases.revoke([key_of(run, share.host)])  # or a runner would still take it
             store.delivery.explain(
                 [attempt.id for attempt in share.pending],
                 "the host is no longer in the configuration",
@@ -64,26 +66,9 @@ def finish(store: Store, remainder: Remainder, progress: Progress | None = None)
     run = remainder.run
     may_turn_up = any(not host.guest for host in remainder.hosts.values())  # what was written off
     if remainder.attempts or may_turn_up or not store.results.run(run).finished_at:
-        with _keeping_the_news(store, run):
-            dispatch.carry_out(store, run, remainder.hosts, progress, Options(built_ins=remainder.built_ins))
+        dispatch.carry_out(store, run, remainder.hosts, progress, Options(built_ins=remainder.built_ins))
     if store.delivery.discard_if_empty(run):
         raise UsageError(f"The --on of run {run} matches no host", "`verifleet probe` shows their facts.")
-
-
-@contextmanager
-def _keeping_the_news(store: Store, run: int) -> Iterator[None]:
-    """A night that gains a FAIL after its report is a night no longer, so that the next one reports it."""
-
-    def failures() -> int:
-        return store.results.matrix(run).counts[Verdict.FAIL]
-
-    last_night = store.history.latest_run(kind=RunKind.NIGHTLY)
-    reported = failures() if last_night and last_night.id == run else None
-    try:
-        yield
-    finally:
-        if reported is not None and failures() > reported:
-            store.history.relabel(run, RunKind.RUN)
 
 
 def _restock(store: Store, config: Config, share: Share) -> None:

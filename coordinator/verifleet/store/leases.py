@@ -127,6 +127,13 @@ class Leases:
             for part in rows.in_parts(sorted(keys)):
                 connection.execute(update.where(leases.c.key.in_(part)))
 
+    def cancelled(self, keys: Sequence[str]) -> set[str]:
+        """Those of them that are, whoever owns them."""
+        query = sa.select(leases.c.key).where(leases.c.cancelled)
+        with self._database.reading() as connection:
+            parts = rows.in_parts(keys)
+            return {key for part in parts for key in connection.scalars(query.where(leases.c.key.in_(part)))}
+
     def revoke(self, keys: Sequence[str]) -> None:
         """Their runners can then start nothing more."""
         with self._database.writing() as connection:
@@ -143,14 +150,14 @@ class Leases:
             found = connection.execute(query.where(r.pool == pool) if pool else query)
             return [Presence(Member(*member), age, silence, held) for age, silence, held, *member in found]
 
-    def renew(self, member: Member) -> dict[str, bool]:
-        """All its leases at once. Returns their tokens, each with whether it is cancelled."""
+    def renew(self, member: Member) -> set[str]:
+        """All its leases at once. Returns their tokens."""
         now = self._database.now()
         seen = self._database.upsert(runners, ["seen_at"]).values(**vars(member), joined_at=now, seen_at=now)
-        held = sa.select(leases.c.token, leases.c.cancelled).filter_by(runner=member.id)
+        held = sa.select(leases.c.token).filter_by(runner=member.id)
         with self._database.writing() as connection:
             connection.execute(seen)
-            return dict(connection.execute(held).all())
+            return set(connection.scalars(held))
 
     def take(self, member: Member, room: tuple[int, int] | None, waited: float = 0) -> Lease | None:
         """The oldest offer whose guest fits in `room`, which is CPUs and MiB."""

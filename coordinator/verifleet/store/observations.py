@@ -220,9 +220,14 @@ class History:
         with self._database.reading() as connection:
             return connection.scalar(sa.select(runs.c.last_probe).filter_by(id=run.id)) or 0
 
-    def relabel(self, run: int, kind: RunKind) -> None:
+    def call_it_a_night(self, run: int, failures: int) -> None:
+        """Unless it has more attempts that FAIL than were reported, as a runner that woke late can cause."""
+        stored = sa.select(sa.func.count()).where(
+            attempts.c.run_id == run, attempts.c.verdict == Verdict.FAIL
+        )
+        night = runs.update().filter_by(id=run).where(stored.scalar_subquery() <= failures)
         with self._database.writing() as connection:
-            connection.execute(runs.update().filter_by(id=run).values(kind=kind))
+            connection.execute(night.values(kind=RunKind.NIGHTLY))
 
     def prune_outputs(self, older_than: datetime) -> int:
         """Deletes what verifiers printed. Verdicts, readings and facts stay."""

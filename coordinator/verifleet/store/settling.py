@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from verifleet.results.records import Output, WriteOff
+from verifleet.results.records import Output, RunKind, WriteOff
 from verifleet.results.result import Judgement
 from verifleet.store import rows
-from verifleet.store.tables import attempts, outputs, probes
+from verifleet.store.tables import attempts, outputs, probes, runs
 from verifleet_agent.contract.verdicts import Verdict
 
 # Built once: a guest's answers come one at a time, and building a statement costs more than running it.
@@ -22,6 +22,14 @@ _PROBES = sa.select(probes.c.id, probes.c.run_id, probes.c.host).where(
     probes.c.run_id.in_(sa.bindparam("runs")), probes.c.host.in_(sa.bindparam("hosts"))
 )
 _UPDATE = attempts.update().where(attempts.c.id == sa.bindparam("attempt"))
+# A night that gains a failure after its report is a night no longer, so that the next one reports it.
+_LAST_NIGHT = sa.select(sa.func.max(runs.c.id)).filter_by(kind=RunKind.NIGHTLY).correlate(None)
+_UNREPORTED = (
+    runs.update()
+    .where(runs.c.id.in_(sa.bindparam("runs")), runs.c.kind == RunKind.NIGHTLY)
+    .where(runs.c.id == _LAST_NIGHT.scalar_subquery())
+    .values(kind=RunKind.RUN)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +78,8 @@ def settle(connection: sa.Connection, answers: dict[int, Answer]) -> None:
     ):
         while part := list(islice(values, rows.AT_ONCE)):
             connection.execute(statement, part)
+    if failed := {row.run_id for row in taking if answers[row.id].judgement.has_failures}:
+        connection.execute(_UNREPORTED, {"runs": list(failed)})
 
 
 def _cases(suite: sa.Row[Any], judgement: Judgement, shared: dict[str, Any]) -> Iterator[dict[str, Any]]:

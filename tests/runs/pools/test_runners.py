@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -136,6 +137,65 @@ def test_ctrl_c_reaches_the_runner_and_resume_goes_on(pool):
     assert pool("resume", "--retry").status == 0
 
 
+def test_ctrl_c_also_reaches_a_runner_that_has_lost_the_share_but_still_runs_its_jobs(pool):
+    first = pool.runner()
+    command, _, _ = under_way(pool)
+    second = pool.runner()
+    with frozen(first.process.pid):
+        wait_until(lambda: second.took, "the takeover")
+    command.send_signal(signal.SIGINT)
+    assert pool.finish(command).status == 130
+    wait_until(lambda: not is_running(pid_from(pool.folder / "pid")), "the job to be cancelled")
+    wait_until(lambda: "finished " in first.log or "lost " in first.log, "it to give up")
+    assert "cancelled while it ran" in pool("matrix", "--json").cells["2", "a"]["reason"]
+
+
+def test_a_failure_that_a_runner_brings_after_the_nights_report_is_the_next_nights_news(pool):
+    bad, pid, go = (pool.folder / name for name in ("bad", "pid", "go"))
+    slow_failure = f"echo $$ > {pid}; until [ -e {go} ]; do sleep 0.05; done; {FAILS}"
+    script = pool.script("v.sh", f"if [ -e {bad} ]; then {slow_failure}; fi\n{PASSES}")
+    host = {"transport": "local", "state_dir": str(pool.folder / "a"), "connect_timeout": 3}
+    pool.configure({"a": host}, nightly={"verifiers": [script], "exports": ["json"]})
+    runner = pool.runner()
+    assert pool("nightly").status == 0
+    bad.touch()
+    command = pool.start("nightly", "--json")
+    pid_from(pid)
+    with frozen(runner.process.pid):
+        go.touch()
+        assert pool.finish(command).verdicts == {("v", "a"): "UNREACHABLE"}
+    wait_until(lambda: pool("matrix", "--json").verdicts == {("v", "a"): "FAIL"}, "the late answer")
+    assert [change["kind"] for change in pool("nightly", "--json").json["changes"]] == ["regressed"]
+
+
+def test_no_runner_takes_a_share_whose_host_has_left_the_configuration(pool):
+    scripts_that_wait(pool)
+    command = pool.start("run", "s")
+    with psycopg.connect(pool.database_url, autocommit=True) as connection:
+
+        def is_offered():
+            with suppress(psycopg.errors.UndefinedTable):
+                return connection.execute("SELECT 1 FROM leases WHERE wanted").fetchone()
+
+        wait_until(is_offered, "the offer")
+        command.kill()
+        pool.finish(command)
+        ran = pool.configure("b")("resume", "--json")
+        assert "no longer in the configuration" in ran.cells["1", "a"]["reason"]
+        assert not is_offered()
+
+
+def test_a_local_hosts_journal_that_stayed_with_its_runner_is_blamed_on_that_runner(pool):
+    pool.configure({"a": {"transport": "local"}})
+    first = pool.runner()
+    command, _, go = under_way(pool)
+    pool.runner()
+    first.process.terminate()
+    cell = pool.finish(command).cells["2", "a"]
+    go.touch()
+    assert cell["reason"].startswith(f"interrupted: the runner {first.name} was stopped, and the journal")
+
+
 def test_a_restart_of_the_database_or_the_broker_costs_nobody_a_share(pool):
     with running_postgres() as postgres:
         pool.env["VERIFLEET_DB"] = pool.database_url = postgres.new_database()
@@ -171,6 +231,9 @@ def test_no_runner_another_release_and_a_dead_runner_are_each_named(pool, tmp_pa
     assert f"the runner {other.name} is dead" in reason()
     assert "dead" in checks(pool)[f"runner {other.name}"]["detail"]
     assert not other.took
+    pool.configure({"own": {"transport": "local", "pool": None}})
+    assert pool("doctor").status == 0  # the pool is no longer used
+    pool.configure()
 
     new = pool.runner()
     listed = {topic: check["state"] for topic, check in checks(pool).items() if topic.startswith("runner")}
@@ -199,6 +262,21 @@ def test_a_blob_that_was_damaged_on_the_way_is_never_used_and_the_next_run_mends
     pool.configure("b", verifiers={"v": shell("test -f {artifact}")}).runner()
     assert pool(*command).verdicts == {("v", "b"): "ERROR"}
     assert pool(*command).status == 0
+
+
+def test_each_run_has_a_runner_mend_its_damaged_blobs_and_drop_its_old_ones(pool, tmp_path):
+    def run_on(host, content):
+        pool.configure(host, verifiers={"v": shell(f'test "$(cat {{artifact}})" = {content}')})
+        return pool("run", "v", "--artifact", pool.write("build", content)).status
+
+    pool.runner(VERIFLEET_BLOBS=str(tmp_path / "kept"))
+    assert run_on("a", "first") == 0
+    [copy] = (tmp_path / "kept").glob("*/sha256-*")
+    copy.write_text("spoil")
+    assert run_on("b", "first") == 0
+    os.utime(copy, (0, 0))
+    assert run_on("a", "second") == 0
+    assert not copy.exists()
 
 
 def test_the_acls_let_a_runner_serve_its_own_pool_alone(pool, tmp_path):

@@ -1,5 +1,6 @@
 """A command's end of it: offering work to a pool, and waiting until runners have done it."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,6 +9,7 @@ from threading import Event
 from verifleet import background
 from verifleet.errors import Unreachable
 from verifleet.hosts.host import broker_of
+from verifleet.lab.watch import on_terminal
 from verifleet.runs.pools import liveness, notices, terms
 from verifleet.runs.pools.terms import Terms
 from verifleet.store import Store
@@ -34,7 +36,7 @@ def hand_over(
     background.start(partial(notices.send, broker_of(work[0].host), pool, len(offers)))
     del offers
     reaper, served = liveness.Reaper(leases), time.monotonic()
-    cancelled, problem = False, None
+    cancelled, problem, idle_since = False, None, served
     while left:
         if stop.is_set() and not cancelled:
             insist(partial(leases.cancel, list(left)))
@@ -44,7 +46,12 @@ def hand_over(
         if was_served:
             served = time.monotonic()
         states = insist(partial(leases.states, list(left)))
-        at_work([left[key].name for key, state in states.items() if state.is_held])
+        at_work(in_hand := [left[key].name for key, state in states.items() if state.is_held])
+        if in_hand or problem:
+            idle_since = math.inf
+        elif time.monotonic() - idle_since > _LEAST_PATIENCE:
+            on_terminal(f"pool {pool}")("its runners have no room yet, so its hosts wait their turn")
+            idle_since = math.inf
         hopeless = {}
         for key, host in list(left.items()):
             state = states.get(key, _GONE)

@@ -85,10 +85,12 @@ class Runner:
 
     def _renew(self) -> None:
         ours = self._leases.renew(self.member)
-        for token, held in self._held.items():
-            if ours.get(token):
+        # Also of a share that has passed to another: our agent may be the one that still runs its jobs.
+        cancelled = self._leases.cancelled([held.lease.offer.key for held in self._held.values()])
+        for held in self._held.values():
+            if held.lease.offer.key in cancelled:
                 held.stop.set()
-        if unknown := ours.keys() - self._held.keys():  # taken by a commit whose answer never came
+        if unknown := ours - self._held.keys():  # taken by a commit whose answer never came
             self._leases.hand_back(self.member, unknown)
         self._reaper.look(self.member.pool)
         self._has_backlog = True

@@ -1,6 +1,7 @@
 """What a runner does with one lease."""
 
 from dataclasses import replace
+from functools import lru_cache
 from threading import Event
 
 import msgspec
@@ -28,6 +29,7 @@ def carry_out(store: Store, broker: Broker, lease: Lease, stop: Event) -> bytes 
         if problem := probed.problem:
             probed = replace(probed, problem=replace(problem, reason=lease.located(problem.reason or "")))
         return msgspec.json.encode(probed)
+    _tidy_once(store, run)
     for share in store.delivery.shares(run, host.name):
         backlog = Backlog(store, share, host, None, lease)
         try:
@@ -39,3 +41,10 @@ def carry_out(store: Store, broker: Broker, lease: Lease, stop: Event) -> bytes 
             options = Options(built_ins=lookup.built_ins() if agreed.resumed else None)
             exchange.work_off(backlog, options, stop, pins)
     return None
+
+
+@lru_cache(64)
+def _tidy_once(store: Store, run: int) -> None:
+    """A runner lives for weeks, so for each run it does what a command does by starting anew."""
+    store.blobs.forget_checks()
+    store.blobs.prune(store.delivery.owed_blobs)
