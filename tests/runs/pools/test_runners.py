@@ -1,6 +1,8 @@
 import os
+import pty
 import shutil
 import signal
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -310,3 +312,20 @@ def test_a_command_with_no_pool_imports_no_celery(project):
     ran = project("run", project.script("yes.sh", PASSES))
     assert ran.status == 0 and "sqlalchemy" in ran.stderr
     assert "celery" not in ran.stderr and "redis" not in ran.stderr
+
+
+def test_a_command_that_waits_for_room_says_so_on_a_terminal(pool):
+    pool.runner("--room", 1)
+    busy, _, go = under_way(pool)
+    ours, theirs = pty.openpty()
+    command = [pool.python, "-m", "verifleet", "probe"]
+    with subprocess.Popen(
+        command, cwd=pool.folder, env=pool.env, stdout=subprocess.PIPE, stderr=theirs
+    ) as probe:
+        os.close(theirs)
+        with open(ours) as terminal:
+            said = terminal.readline()
+            go.touch()
+            probe.communicate()
+    assert said.startswith("pool p: its runners have no room yet")
+    assert (probe.returncode, pool.finish(busy).status) == (0, 0)
