@@ -82,7 +82,8 @@ def test_proof_belongs_to_one_version_of_the_verifier(past):
 def test_an_old_run_ranks_its_hosts_by_what_it_saw(past):
     run = past.run({"a": {"v": "PASS"}, "b": {"v": "BLOCKED"}, "c": {"v": "UNREACHABLE"}})
     past.run({"a": {"v": "BLOCKED"}})
-    ranking = survey.ranking_in_run(past.store.results.matrix(run), verifier("v"))
+    matrix = past.store.results.matrix(run)
+    ranking = survey.ranking_in_run(matrix, matrix.rows[0], verifier("v"))
     assert [(p.host, p.standing) for p in ranking.candidates] == [
         ("a", "proven"),
         ("b", "no"),

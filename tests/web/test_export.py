@@ -126,7 +126,7 @@ def test_cases_gaps_and_silent_hosts_have_their_views(page, past, tmp_path):
     expect(page.locator("#detail summary")).to_contain_text("its end only")
     assert page.locator("#detail details pre").inner_text().strip(".") == "\nlate"
     page.locator(".case .label a").last.click()
-    expect(page.locator("#where tr")).to_contain_text(["proven", "unknown"])
+    expect(page.locator("#where tr")).to_contain_text(["no", "unknown"])  # that case was skipped
     page.locator("#grid .host a").last.click()
     expect(page.locator("#detail")).to_contain_text("not probed in this run")
 

@@ -171,6 +171,7 @@ class Matrix:
         """Whether it would still prove too little if every failure were waived."""
         return (
             not self.rows
+            or bool(self.unmeasured)  # even if an earlier attempt measured it, as no report shows that one
             or any(cell.verdict is Verdict.UNREACHABLE or cell.doubt for cell in self.cells)
             or not all(
                 row.is_detail or any(cell.is_sound for cell in row.cells.values()) for row in self.rows

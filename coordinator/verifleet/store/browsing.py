@@ -16,6 +16,7 @@ from verifleet.results.matrix import Cell
 from verifleet.results.records import PLANNED, Attempt, Output, Probe, Run
 from verifleet.store import rows
 from verifleet.store.database import Database
+from verifleet.store.observations import is_of_the_host
 from verifleet.store.reading import Reader
 from verifleet.store.tables import UNSETTLED, attempts, investigations, outputs, probes, runs, visits
 from verifleet_agent.contract.verdicts import Verdict
@@ -27,6 +28,7 @@ class ReadOnlyDatabase(Database):
 
     def __init__(self, url: str) -> None:
         super().__init__(url)
+        self._inode: int | None = None
         if self.is_sqlite:
             sa.event.listen(self._engine, "connect", _refuse_writes)
         else:
@@ -45,7 +47,7 @@ class ReadOnlyDatabase(Database):
 
     def has_tables(self) -> bool:
         with self._explained("read"):
-            if self.is_sqlite and not Path(str(self._url.database)).exists():
+            if self.is_sqlite and not self._follow_the_file():
                 return False
         with self.reading() as connection:
             revision = self._revision(connection)
@@ -55,6 +57,15 @@ class ReadOnlyDatabase(Database):
                     "Run `verifleet matrix` once to upgrade it.",
                 )
             return revision is not None
+
+    def _follow_the_file(self) -> bool:
+        """Whether it exists. Open connections would go on reading one that has been moved or replaced."""
+        path = Path(str(self._url.database))
+        inode = path.stat().st_ino if path.exists() else None
+        if inode != self._inode:
+            self._engine.dispose()
+            self._inode = inode
+        return inode is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +170,11 @@ class Browsing:
                 progress,
             )
 
+    def unanswered(self) -> int:
+        """How many attempts of any run have no answer."""
+        with self._database.reading() as connection:
+            return connection.scalar(sa.select(sa.func.count()).select_from(attempts).where(UNSETTLED)) or 0
+
     def script_paths(self, run: Run) -> dict[str, str]:
         with self._database.reading() as connection:
             return connection.scalar(sa.select(runs.c.script_paths).filter_by(id=run.id)) or {}
@@ -178,7 +194,8 @@ class Browsing:
 
     def probes(self, last: Probe, most: int) -> list[Probe]:
         """A host's probes up to this one, oldest first."""
-        query = probes.select().where(probes.c.host == last.host, probes.c.id <= last.id)
+        earlier = (probes.c.id < last.id) & is_of_the_host(probes)
+        query = probes.select().where(probes.c.host == last.host, earlier | (probes.c.id == last.id))
         with self._database.reading() as connection:
             found = connection.execute(query.order_by(probes.c.id.desc()).limit(most)).all()
         return [rows.as_probe(row) for row in reversed(found)]

@@ -25,7 +25,7 @@ MEASURED = (Verdict.PASS, Verdict.FAIL)
 _MOST_NAMES = 20  # beyond it, searching a probe costs more than reading it
 
 
-def _is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
+def is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
     """Not one that came with imported results, nor one of a guest on a kernel from --kernel."""
     imported = sa.exists().where(runs.c.id == probe.c.run_id, runs.c.kind == RunKind.IMPORT)
     other = sa.exists().where(
@@ -85,9 +85,13 @@ class History:
         with self._database.reading() as connection:
             return list(connection.scalars(sa.select(visits.c.host).filter_by(run_id=run)))
 
-    def cases_of(self, suites: Iterable[Attempt]) -> list[Observation]:
+    def cases_of(self, suites: Iterable[Attempt], only: str | None = None) -> list[Observation]:
+        """With `only`, those in that row."""
         a = attempts.c
-        return self._observe(*((a.run_id == suite.run) & (a.parent == suite.id) for suite in suites))
+        if only:
+            parts = rows.in_parts([suite.id for suite in suites])
+            return self._observe(*((a.verifier == only) & a.parent.in_(part) for part in parts))
+        return self._observe(*((a.run_id == s.run) & (a.host == s.host) & (a.parent == s.id) for s in suites))
 
     def of_subject(self, subject: str, verifiers: Collection[str] | None = None) -> list[Observation]:
         """With `verifiers`, only the attempts of those and of their cases, and every FAIL."""
@@ -162,7 +166,7 @@ class History:
     def last_probes(self, hosts: Iterable[str]) -> dict[str, Probe]:
         names, (name,) = self._table(([host] for host in hosts), 1)
         inner = probes.alias()
-        newest = sa.select(inner.c.id).where(inner.c.host == name, _is_of_the_host(inner))
+        newest = sa.select(inner.c.id).where(inner.c.host == name, is_of_the_host(inner))
         query = sa.select(newest.order_by(inner.c.id.desc()).limit(1).scalar_subquery()).select_from(names)
         with self._database.reading() as connection:
             found = rows.fetch(connection, probes, connection.scalars(query))
@@ -182,7 +186,7 @@ class History:
         text = sa.cast(probes.c.facts, sa.Text)
         tests = [text.contains(json.dumps(name), autoescape=True) for name in naming]
         names_one = sa.or_(*tests) if len(tests) <= _MOST_NAMES else sa.true()
-        newest = sa.select(probes.c.id).filter_by(host=host).where(_is_of_the_host(probes))
+        newest = sa.select(probes.c.id).filter_by(host=host).where(is_of_the_host(probes))
         with self._database.reading() as connection:
             ids = {*also, *connection.scalars(newest.order_by(probes.c.id.desc()).limit(most))}
             first = connection.scalar(
@@ -220,7 +224,7 @@ class History:
         with self._database.reading() as connection:
             return connection.scalar(sa.select(runs.c.last_probe).filter_by(id=run.id)) or 0
 
-    def call_it_a_night(self, run: int, failures: int) -> None:
+    def label_as_nightly(self, run: int, failures: int) -> None:
         """Unless it has more attempts that FAIL than were reported, as a runner that woke late can cause."""
         stored = sa.select(sa.func.count()).where(
             attempts.c.run_id == run, attempts.c.verdict == Verdict.FAIL

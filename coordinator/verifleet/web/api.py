@@ -57,8 +57,10 @@ def router(site: Site) -> APIRouter:
     @routes.api_route("/runs/{run}/where", methods=READS)
     def where(run: str, verifier: str) -> Response:
         views = views_of(run)
-        declared = views.capability.declared(views.row(verifier))
-        return answer(ranking_document(survey.ranking_in_run(views.matrix, declared)))
+        row = views.row(verifier)
+        return answer(
+            ranking_document(survey.ranking_in_run(views.matrix, row, views.capability.declared(row)))
+        )
 
     @routes.api_route("/history", methods=READS)
     def history(verifier: str, last: Annotated[int, Query(ge=1, le=1000)] = 20) -> Response:

@@ -25,11 +25,10 @@ class Capability:
         return self._verifiers[row.suite or row.verifier]
 
     def ranking(self, row: Row) -> Ranking:
-        """A case has its suite's."""
-        verifier = self.declared(row)
-        if verifier.name not in self._rankings:
-            (self._rankings[verifier.name],) = survey.rankings(self._store, [verifier], self._known)
-        return self._rankings[verifier.name]
+        """A case's is not kept, since there may be very many."""
+        if row.suite:
+            return survey.ranking_of_case(self._store, self.declared(row), row.verifier, self._known)
+        return self._of_whole(self.declared(row))
 
     def candidate(self, row: Row, host: str) -> Candidate | None:
         if row.suite:
@@ -40,7 +39,11 @@ class Capability:
 
     def elsewhere(self, row: Row) -> list[str]:
         """The hosts that can measure it, and were not asked to in this run."""
-        return [] if row.suite else [host for host in self.ranking(row).qualifying if host not in row.cells]
+        if row.cells.keys() >= set(
+            self._of_whole(self.declared(row)).qualifying
+        ):  # which spares ranking most cases
+            return []
+        return [host for host in self.ranking(row).qualifying if host not in row.cells]
 
     def parted(self, unmeasured: Iterable[Row]) -> tuple[list[Row], list[Row]]:
         """Those that nobody can measure, and those that hosts outside the run can."""
@@ -48,6 +51,11 @@ class Capability:
         for row in unmeasured:
             (others if self.elsewhere(row) else nobody).append(row)
         return nobody, others
+
+    def _of_whole(self, verifier: Verifier) -> Ranking:
+        if verifier.name not in self._rankings:
+            (self._rankings[verifier.name],) = survey.rankings(self._store, [verifier], self._known)
+        return self._rankings[verifier.name]
 
     @cached_property
     def _verifiers(self) -> dict[str, Verifier]:

@@ -10,12 +10,14 @@ from verifleet.results.drift import Difference
 from verifleet.results.observation import Observation
 from verifleet.results.result import Reading
 from verifleet.web.rendering import Layout, render_page
+from verifleet_agent.contract.verdicts import Verdict
 
 _MOST_OF_A_KIND = 200
 
 
 def comparison_page(diff: Diff) -> str:
-    kinds = {kind: list(changes) for kind, changes in groupby(diff.changes, key=lambda change: change.kind)}
+    by_kind = groupby(diff.changes, key=lambda change: change.kind)
+    kinds = {kind: sorted(changes, key=_is_no_failure) for kind, changes in by_kind}
     return render_page(
         "comparison.html",
         Layout.REPORT,
@@ -26,6 +28,11 @@ def comparison_page(diff: Diff) -> str:
         readings=_readings,
         wording=wording,
     )
+
+
+def _is_no_failure(change: Change) -> bool:
+    """Failures go first, since only so many of a kind are shown."""
+    return not change.after or change.after.verdict is not Verdict.FAIL
 
 
 def _besides(changes: Iterable[Change]) -> list[tuple[list[str], list[Difference]]]:

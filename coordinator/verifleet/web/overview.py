@@ -65,7 +65,7 @@ class Overview:
         return (
             (shown.result.verdict.value if state is Verdict.UNREACHABLE else f"WAITING {state}")
             + " imported" * shown.imported
-            + " doubted" * bool(cell.doubt and shown.verdict in (Verdict.PASS, Verdict.BLOCKED))
+            + " doubted" * bool(cell.doubt and shown.verdict not in (Verdict.ERROR, Verdict.UNREACHABLE))
             + " known" * (key in self.known)
             + " fault" * bool(shown.result.failures and shown.result.faults)
             + " waived" * (key in self.waived)

@@ -30,14 +30,14 @@ def router(site: Site) -> APIRouter:
                 "runs.html", Layout.LIVE, tallies=tallies, older=older, compare=compare, version=version
             )
 
-        version = site.place("latest").version if site.database.has_runs() else "empty"
+        version = site.version_of_runs()
         return _live(request, version, write)
 
     @routes.api_route("/runs/{run}", methods=READS)
     def one_run(request: Request, run: str) -> Response:
         def write() -> str:
             with site.reading(place) as reading:
-                return reading.page()
+                return reading.page
 
         place = site.place(run)
         return _live(request, place.version, write)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from threading import Lock
 
 from verifleet.catalogue.verifier import Verifier
@@ -28,17 +28,21 @@ _KEPT = 4
 class OpenRun:
     """One state of a run. Its readers take turns, so that the first one's work serves the others."""
 
-    views: RunViews
-    panels: Panels
-
-    def __init__(self, place: Place) -> None:
-        self.place = place
+    def __init__(self, store: Store, hosts: Mapping[str, Host], place: Place) -> None:
+        self._store, self._hosts, self._place = store, hosts, place
         self.turn = Lock()
-        self._page: str | None = None
 
+    @cached_property
+    def views(self) -> RunViews:
+        return RunViews(self._store, self._store.results.matrix(self._place.run.id), hosts=self._hosts)
+
+    @cached_property
+    def panels(self) -> Panels:
+        return Panels(self.views, served=True)
+
+    @cached_property
     def page(self) -> str:
-        self._page = self._page or self.views.page(self.place)
-        return self._page
+        return self.views.page(self._place)
 
 
 class Site:
@@ -49,7 +53,7 @@ class Site:
         self.store = Store(database)
         self._hosts = hosts
         self._browsing = Browsing(database)
-        self._kept = lru_cache(_KEPT)(OpenRun)
+        self._kept = lru_cache(_KEPT)(partial(OpenRun, self.store, hosts))
         self._choosing = Lock()
         self._catalogue = catalogue
         self._surveying = Lock()  # the fleet's page is costly, so its readers take turns
@@ -72,12 +76,13 @@ class Site:
         with self._choosing:
             reading = self._kept(place)
         with reading.turn:
-            if not hasattr(reading, "panels"):
-                reading.views = RunViews(
-                    self.store, self.store.results.matrix(place.run.id), hosts=self._hosts
-                )
-                reading.panels = Panels(reading.views, served=True)
             yield reading
+
+    def version_of_runs(self) -> str:
+        """It changes with any run, since an earlier one may still be going."""
+        if not self.database.has_runs():
+            return "empty"
+        return f"{self.place('latest').version}-{self._browsing.unanswered()}"
 
     def runs(self, before: int | None) -> tuple[list[Tally], int | None]:
         """Some runs, and if there are older ones the `before` that gives them."""

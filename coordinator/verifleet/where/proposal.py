@@ -35,6 +35,8 @@ class Proposal:
 
 def propose(ranking: Ranking) -> Proposal | None:
     """None if no guest is known to do, or if the one that should is among the hosts that do not."""
+    if not ranking.candidates:
+        return None
     question, known = ranking.question, [candidate.known for candidate in ranking.candidates]
     probed = [each for each in known if each.host.guest and each.facts]
     needs = list(_opened(question.needs, known[0].host.definitions))

@@ -1,7 +1,7 @@
 """Gathers what `where` and `coverage` judge by, from the hosts or from the store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -9,7 +9,7 @@ from functools import cache
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target, is_wanted, no_match
-from verifleet.results.matrix import Matrix
+from verifleet.results.matrix import Matrix, Row
 from verifleet.results.observation import Observation
 from verifleet.results.records import Attempt, Probe
 from verifleet.runs import cases, probing
@@ -118,22 +118,43 @@ def rankings_of_cases(
     for case in store.history.cases_of(seen.attempt for seen in runs):
         reported[case.attempt.parent][case.attempt.verifier] = case.attempt
     names = cases.chosen(suite.name, glob, dict.fromkeys(name for each in reported.values() for name in each))
-
-    def weakest(attempt: Attempt, wanted: Sequence[str]) -> Attempt:
-        if cases.casts_doubt(attempt):
-            return attempt
-        own = (reported[attempt.id].get(name) or cases.unreported(attempt, name) for name in wanted)
-        return min(own, key=lambda case: (case.verdict.measured, case.verdict is Verdict.PASS))
-
     questions = {name: [name] for name in names} if apart else {f"{suite.name}/{glob}": names}
     return [
-        rank(
-            replace(Question.about(suite, more), name=name),
-            known,
-            [Observation(weakest(seen.attempt, wanted), seen.run) for seen in runs],
-        )
+        rank(replace(Question.about(suite, more), name=name), known, _for_cases(wanted, runs, reported))
         for name, wanted in questions.items()
     ]
+
+
+def ranking_of_case(store: Store, suite: Verifier, name: str, known: Sequence[Knowledge]) -> Ranking:
+    """For one row. None of the suite's other cases is read."""
+    runs = _newest(store, [suite], known)
+    reported = store.history.cases_of((seen.attempt for seen in runs), only=name)
+    return _rank_case(suite, name, known, runs, (case.attempt for case in reported))
+
+
+def _rank_case(
+    suite: Verifier,
+    name: str,
+    known: Sequence[Knowledge],
+    runs: Sequence[Observation],
+    tried: Iterable[Attempt],
+) -> Ranking:
+    reported = {case.parent: {name: case} for case in tried}
+    return rank(replace(Question.about(suite), name=name), known, _for_cases([name], runs, reported))
+
+
+def _for_cases(
+    wanted: Sequence[str], runs: Sequence[Observation], reported: Mapping[int | None, Mapping[str, Attempt]]
+) -> list[Observation]:
+    """What each attempt at a suite shows of some of its cases: the weakest of them."""
+
+    def weakest(attempt: Attempt) -> Attempt:
+        if cases.casts_doubt(attempt):
+            return attempt
+        own = (reported.get(attempt.id, {}).get(name) or cases.unreported(attempt, name) for name in wanted)
+        return min(own, key=lambda case: (case.verdict.measured, case.verdict is Verdict.PASS))
+
+    return [Observation(weakest(seen.attempt), seen.run) for seen in runs]
 
 
 def ranking(
@@ -150,14 +171,18 @@ def _newest(store: Store, verifiers: Sequence[Verifier], known: Sequence[Knowled
     return store.history.newest_of_version(verifiers, (each.host.name for each in known), answers)
 
 
-def ranking_in_run(matrix: Matrix, verifier: Verifier) -> Ranking:
-    """By what that run alone saw, with no configuration."""
+def ranking_in_run(matrix: Matrix, row: Row, verifier: Verifier) -> Ranking:
+    """By what that run alone saw, with no configuration. For a case, `verifier` is its suite."""
     attempts = (attempt for cell in matrix.cells for attempt in cell.attempts if not attempt.suite)
     seen = [Observation(attempt, matrix.run) for attempt in sorted(attempts, key=lambda a: a.id)]
     known = []
     for host, last in {o.attempt.host: o for o in seen if not o.attempt.imported}.items():
         problem = None if last.probe else last.attempt.result
         known.append(Knowledge(Host(host, ""), last.facts, last.probe.at if last.probe else None, problem))
+    if row.suite:
+        runs = [each for each in seen if each.attempt.verifier == row.suite]
+        tried = (attempt for cell in row.cells.values() for attempt in cell.attempts)
+        return _rank_case(verifier, row.verifier, known, runs, tried)
     return _rank([verifier], known, seen, ())[0]
 
 
