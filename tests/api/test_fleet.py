@@ -80,3 +80,11 @@ def test_the_manuals_gate_for_pytest(project, fleet, name, status):
     ran = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
     assert ran.returncode == status, ran.stdout
     assert status == 0 or f"{name} on here" in ran.stdout
+
+
+@pytest.mark.parametrize("subjects", [(), ("old",), ("a", "b", "c"), "ab"])
+def test_a_diff_takes_two_subjects_or_two_numbers(fleet, subjects):
+    with pytest.raises(UsageError, match="not a pair"):
+        fleet.diff(subjects=subjects)
+    with pytest.raises(UsageError, match="by its number"):
+        fleet.diff("old", "new")

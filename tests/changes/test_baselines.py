@@ -175,3 +175,10 @@ def test_nor_does_it_after_a_night_on_which_the_host_was_away(past):
     past.series("PASS", subject="v1")
     past.series("UNREACHABLE FAIL", kind="nightly", subject="v3")
     assert (latest(past).changes, latest(past).mended) == ((), (("v", "h"),))
+
+
+def test_a_subject_has_not_fixed_what_it_passed_and_then_broke_on(past):
+    past.run({"h": {"v": "FAIL", "w": "FAIL"}}, subject="old")
+    past.run({"h": {"v": "PASS", "w": "ERROR"}}, subject="new")
+    past.run({"h": {"v": "ERROR", "w": "PASS"}}, subject="new")
+    assert kinds(comparing.between_subjects(past.store, "old", "new")) == {"v": "lost", "w": "fixed"}

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -213,3 +215,32 @@ def test_a_guest_that_loses_its_memory_controller_is_reported_with_that_fact(pro
     assert (night.status, change["kind"], change["before"], change["after"]) == (1, "lost", "PASS", "BLOCKED")
     assert change["changed"][0] == {"name": "cgroup.disabled", "before": [], "after": ["memory"]}
     assert "cgroup.disabled: empty -> memory" in project("diff").stdout
+
+
+def test_the_first_night_posts_a_failure_that_was_seen_by_hand(project, hook):
+    configure(project, webhook=hook.url)
+    behave(project, bad=FAILS)
+    project("run", "checks")
+    assert [project("nightly").status, project("nightly").status] == [1, 1]
+    [posted] = hook.taken
+    assert [failure["verifier"] for failure in posted["new_failures"]] == ["bad"]
+
+
+def test_a_failure_is_news_once_when_its_waiver_has_expired(project, hook):
+    configure(project, webhook=hook.url, waivers="w.toml")
+    behave(project, bad=FAILS)
+    project.write("w.toml", WAIVER.format("bad", "2099-01-01"))
+    assert (project("nightly").status, hook.taken) == (0, [])
+    project.write("w.toml", WAIVER.format("bad", "2020-06-01"))
+    with closing(sqlite3.connect(project.folder / ".verifleet/verifleet.db")) as database, database:
+        database.execute("UPDATE runs SET started_at = '2020-06-01 02:00:00'")
+    assert [project("nightly").status, project("nightly").status] == [1, 1]
+    [posted] = hook.taken
+    assert "no longer waived: bad on here" in posted["text"]
+
+
+def test_a_night_probes_the_facts_that_its_waivers_name(project):
+    configure(project, waivers="w.toml")
+    behave(project, bad=FAILS)
+    project.write("w.toml", WAIVER.format("bad", "2099-01-01") + 'on = "sysctl.kernel.ostype=Linux"\n')
+    assert project("nightly").status == 0

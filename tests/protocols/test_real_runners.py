@@ -84,7 +84,7 @@ def test_pytest(project):
     project.configure(verifiers={"py": table})
     found = rows(project("run", "py", "--json"))
     assert found == {
-        "py": ("FAIL", "1 of 4 cases failed: test_it.test_bad"),
+        "py": ("FAIL", "1 of 4 cases failed: test_it.test_bad; 1 of 4 cases broke: test_it.test_setup"),
         "py/test_it.test_good": ("PASS", None),
         "py/test_it.test_bad": ("FAIL", "assert 1 == 7"),
         "py/test_it.test_setup": ("ERROR", 'failed on setup with "OSError: no disk"'),

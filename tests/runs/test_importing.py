@@ -184,3 +184,9 @@ def test_pytests_junit_comes_back_as_rows_whatever_it_captured(project):
 )
 def test_a_report_is_known_by_its_content(project, text, due):
     assert {name: cell["verdict"] for name, cell in imported(project, text)[1].items()} == due
+
+
+def test_a_log_that_passes_beside_a_record_of_an_error_is_an_error(project):
+    log = project.write("log", '1..1\nok 1 a\n{"verdict": "ERROR", "reason": "it crashed"}\n')
+    ran = project("import", log, "--verifier", "v", "--host", "far", "--json")
+    assert (ran.status, ran.verdicts) == (3, {("v", "far"): "ERROR"})

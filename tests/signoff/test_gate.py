@@ -17,7 +17,7 @@ import pytest
 from tests.support.evidence import waive
 from tests.support.kernel_log import MOCKED, says
 from tests.support.kit import kit_verifier
-from tests.support.project import FAILS, PASSES
+from tests.support.project import FAILS, PASSES, shell
 from tests.support.waiting import is_running, pid_from, wait_until
 
 FOR_GOOD = "2099-01-01"
@@ -267,3 +267,45 @@ def test_a_clock_that_is_ahead_does_not_put_a_pass_after_an_error(project):
 def test_labels_that_look_the_same_are_one_subject(project, spelling):
     failed = project("run", first_time(project, FAILS), "--subject", spelling, "--json")
     assert (failed.json["subject"], run(project).status, signoff(project)) == ("rc1", 0, "REJECTED")
+
+
+def test_a_waivers_condition_is_probed_with_the_failure_that_it_is_about(project):
+    project.configure(facts={"rack": {"command": ["echo", "7"]}})
+    project.script("v.sh", FAILS)
+    waivers = waive("v", FOR_GOOD, on="x.rack=7") + waive("v", FOR_GOOD, on="x.undefined=1")
+    assert signoff(project, waivers, "--run") == "ACCEPTED"
+
+
+def test_a_sign_off_that_is_refused_for_a_missing_artifact_does_not_spend_the_label(project):
+    project.configure(verifiers={"v": shell("cmp {artifact.a} {artifact.a}; test -f {artifact.b}")})
+    project.write("policy.toml", '[[require]]\nverifiers = ["v"]\n')
+    command = [
+        "signoff",
+        "policy.toml",
+        "--subject",
+        "rc1",
+        "--run",
+        f"--artifact=a={project.write('a', '1')}",
+    ]
+    assert "Add --artifact b=PATH" in project(*command).refusal
+    assert project(*command, f"--artifact=b={project.write('b', '2')}").status == 0
+
+
+def test_the_waiver_for_one_imported_failure_covers_no_other(project):
+    def imported(reason):
+        record = project.write("record.json", json.dumps({"verdict": "FAIL", "reason": reason}))
+        ran = project("import", record, "--verifier", "v", "--host", "far", "--subject", "rc1", "--json")
+        return ran.cells["v", "far"]["digest"]
+
+    def status(digest):
+        policy = (
+            f'allow_imported = true\n[[require]]\nverifiers = ["v.sh"]\n{waive("v", FOR_GOOD, digest=digest)}'
+        )
+        return project("signoff", project.write("policy.toml", policy), "--subject", "rc1", "--run").status
+
+    project.script("v.sh", PASSES)
+    first = imported("a known flake")
+    assert status(first) == 0
+    imported("data was corrupted")
+    assert status(first) == 3
+    assert "digest" not in project("history", "v", "--on", "far").stdout

@@ -8,6 +8,7 @@ from verifleet.blobs.artifacts import read as read_artifacts
 from verifleet.errors import UsageError
 from verifleet.reports.files import check_distinct
 from verifleet.reports.signoff import wording
+from verifleet.runs import build
 from verifleet.signoff.decision import Decision
 from verifleet.signoff.gathering import open_gate
 from verifleet.store import Store
@@ -33,7 +34,10 @@ def signoff(
             [policy, key, config.path, store.database.name, *(a.source.path for a in artifacts)],
         )
         gate = open_gate(policy, subject, config, store)
-        if not store.subjects.bind(subject, [each.artifact for each in artifacts]) and to_attest:
+        named = [each.artifact for each in artifacts]
+        if run_missing and named:  # a refused command must not spend the label
+            build.check(store, gate.verifiers.values(), subject, named)
+        if not store.subjects.bind(subject, named) and to_attest:
             raise UsageError(
                 f"An attestation is about files, and {subject!r} is only a label", "Add --artifact PATH."
             )

@@ -75,6 +75,10 @@ class Fleet:
     def diff(
         self, *runs: int, subjects: tuple[str, str] | None = None, waivers: File | None = None
     ) -> answers.Diff:
+        if subjects is not None and (isinstance(subjects, str) or len(subjects) != 2):
+            raise UsageError("`subjects` is not a pair of labels", "Give the old one and the new one.")
+        if not all(isinstance(run, int) for run in runs):
+            raise UsageError("A run is given by its number", "For two builds, give `subjects`.")
         labels = subjects and (_label(subjects[0]), _label(subjects[1]))
         diff = comparing.diff(self._project(), runs, labels, None if waivers is None else Path(waivers))
         return answers.Diff.of(diff_document(diff), diff.status)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from verifleet.changes.diff import Side, one_per_cell
 from verifleet.results.drift import differences
@@ -51,7 +51,22 @@ def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline
     for some in (hosts[start : start + step] for start in range(0, len(hosts), step)):
         shown = (Observation(cell.shown, run) for host in some for cell in matrix.column(host))
         now = {seen.key: seen for seen in shown}
-        yield now, _baseline(history, now, some, previous, last_night, just_before)
+        baseline = _baseline(history, now, some, previous, last_night, just_before)
+        is_first_night = run.kind == RunKind.NIGHTLY and not last_night
+        yield now, _without_known_failures(baseline, now) if is_first_night else baseline
+
+
+def _without_known_failures(baseline: Baseline, now: Side) -> Baseline:
+    """To the first nightly every FAIL is news, though somebody has seen it by hand."""
+
+    def others(side: Side) -> Side:
+        return {
+            key: seen
+            for key, seen in side.items()
+            if not (seen.verdict is Verdict.FAIL and key in now and now[key].verdict is Verdict.FAIL)
+        }
+
+    return replace(baseline, measured=others(baseline.measured), unmeasured=others(baseline.unmeasured))
 
 
 def _baseline(

@@ -14,6 +14,7 @@ from verifleet.changes.diff import (
     compare,
     failing_otherwise,
     in_order,
+    minding_doubts,
     one_per_cell,
 )
 from verifleet.errors import UsageError, suggestion
@@ -41,7 +42,8 @@ def between_subjects(store: Store, before: str, after: str) -> Diff:
             hint = suggestion(subject, history.subjects(), "Make one with `verifleet run --subject`.")
             raise UsageError(f"No run has the subject {subject!r}", hint)
         sides.append(best_evidence(seen, bound))
-    return replace(_between(before, after, *sides), artifacts=artifacts)
+    old, new = sides
+    return replace(_between(before, after, old, minding_doubts(new, seen)), artifacts=artifacts)
 
 
 def _between(before: Run | str, after: Run | str, old: Side, new: Side) -> Diff:

@@ -1,5 +1,6 @@
 """What changed between two sets of results. Losing the ability to measure counts as a regression."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -123,6 +124,16 @@ def best_evidence(
     seen = [o for o in observations if o.verdict is not Verdict.PASS or o.attempt.is_about(artifacts)]
     measured = {o.key for o in seen if o.verdict.measured}
     return one_per_cell(o for o in seen if o.verdict.measured or o.key not in measured)
+
+
+def minding_doubts(best: Side, observations: Iterable[Observation]) -> dict[CellKey, Observation]:
+    """A PASS that another attempt leaves in doubt gives way to that attempt."""
+    tried: dict[CellKey, dict[int, Observation]] = defaultdict(dict)
+    for seen in observations:
+        if seen.key in best and best[seen.key].verdict is Verdict.PASS:
+            tried[seen.key][seen.attempt.id] = seen
+    doubts = {key: evidence.doubting([seen.attempt for seen in each.values()]) for key, each in tried.items()}
+    return {**best, **{key: tried[key][attempt.id] for key, attempt in doubts.items() if attempt}}
 
 
 def _changes(before: Side, after: Side) -> Iterator[Change]:

@@ -34,6 +34,7 @@ class Findings:
     expired: tuple[Waiver, ...]
     promises_changed: bool  # since the night before
     bisections: tuple[str, ...] = ()  # commands that would find the culprits
+    lapsed: tuple[CellKey, ...] = ()  # FAIL cells whose waiver has expired since the night before
 
     @cached_property
     def new_failures(self) -> list[Cell]:
@@ -53,7 +54,7 @@ class Findings:
 
     @property
     def has_news(self) -> bool:
-        return bool(self.news or self.diff.mended or self.promises_changed)
+        return bool(self.news or self.diff.mended or self.promises_changed or self.lapsed)
 
     @property
     def status(self) -> Status:

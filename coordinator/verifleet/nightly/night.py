@@ -63,23 +63,19 @@ def run(
     run_id = dispatch.run(
         store, settings.verifiers, settings.targets, subject=subject, artifacts=artifacts, progress=progress
     )
-    last_night = history.latest_run(kind=RunKind.NIGHTLY, before=run_id)
-    broken_before = set(
-        store.results.matrix(last_night.id, cases=False).broken_promises if last_night else ()
-    )
-    findings = _findings(store, settings, run_id, broken_before)
+    findings = _findings(store, settings, run_id)
     for _ in range(settings.repeats):
         if not _repeat(store, settings, findings):
             break
         del findings  # two large nights may not fit in memory
-        findings = _findings(store, settings, run_id, broken_before)
+        findings = _findings(store, settings, run_id)
     started = findings.matrix.run.started_at
     if settings.webhook and findings.has_news:
         outbox.add(
             f"{started:%Y%m%dT%H%M%S.%f}", summary_document(findings, text_only=settings.webhook_is_chat)
         )
     reported = (attempt.verdict for cell in findings.matrix.cells for attempt in cell.attempts)
-    history.call_it_a_night(run_id, sum(verdict is Verdict.FAIL for verdict in reported))
+    history.label_as_nightly(run_id, sum(verdict is Verdict.FAIL for verdict in reported))
     queued = len(outbox.waiting())
     try:
         reports = write_reports(store, findings, settings)
@@ -90,18 +86,24 @@ def run(
     return Night(findings, reports, pruned, queued - unsent, unsent, problem)
 
 
-def _findings(store: Store, settings: Settings, run_id: int, broken_before: set[tuple[str, str]]) -> Findings:
-    now = datetime.now(UTC)
+def _findings(store: Store, settings: Settings, run_id: int) -> Findings:
+    now, last_night = datetime.now(UTC), store.history.latest_run(kind=RunKind.NIGHTLY, before=run_id)
+    broken_before = set(
+        store.results.matrix(last_night.id, cases=False).broken_promises if last_night else ()
+    )
     matrix = store.outcome_of(run_id)
     matrix = replace(matrix, run=replace(matrix.run, kind=RunKind.NIGHTLY))
     diff = waiving.waive(store, comparing.of_matrix(store, matrix), settings.waivers, now, matrix)
+    waived = waived_cells(matrix, settings.waivers, now)
+    waived_before = waived_cells(matrix, settings.waivers, last_night.started_at) if last_night else {}
     return Findings(
         matrix,
         diff,
-        waived_cells(matrix, settings.waivers, now),
+        waived,
         tuple(waiver for waiver in settings.waivers if waiver.expired(now)),
         broken_before != set(matrix.broken_promises),
         bisecting.commands(diff, settings),
+        tuple(key for key in waived_before if key not in waived),
     )
 
 

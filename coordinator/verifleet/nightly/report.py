@@ -104,6 +104,10 @@ def _summary_lines(findings: Findings) -> list[str]:
             lines.append(f"{kind}: {changes.cell_names(cells)}{also}")
     if steadiness := Counter(map(Steadiness.of, findings.new_failures)):
         lines.append(f"new failures: {', '.join(f'{number} {word}' for word, number in steadiness.items())}")
+    if lapsed := set(findings.lapsed):
+        tests = (c.shown for c in findings.failures if (c.verifier, c.host) in lapsed)
+        cells = list(dict.fromkeys((attempt.suite or attempt.verifier, attempt.host) for attempt in tests))
+        lines.append(f"no longer waived: {changes.cell_names(cells)}")
     if broken := [f"{promise} on {host}" for host, promise in findings.matrix.broken_promises]:
         lines.append(f"broken promises: {words.listing(broken)}")
     elif findings.promises_changed:

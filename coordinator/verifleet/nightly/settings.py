@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from verifleet.hosts import selection
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.policy.file import read_waivers
-from verifleet.policy.waivers import Waiver, waive_defects
+from verifleet.policy.waivers import Waiver, to_probe, waive_defects
 from verifleet.reports.exports import FORMATS
 from verifleet.results import defects
 
@@ -65,13 +65,15 @@ def read(config: Config, subject: str | None) -> Settings:
     if not 0 <= given.repeats <= MAX_REPEATS:
         raise UsageError(f"{where}: repeats is {given.repeats}", f"Give 0 to {MAX_REPEATS}.")
     patterns = [_from_folder(config, text) for text in _texts(given.verifiers, f"{where}: verifiers")]
+    verifiers, targets = lookup.select(config, patterns), _targets(config, _texts(given.on, f"{where}: on"))
+    known = waivers(config, config.hosts, subject)
     return Settings(
-        tuple(lookup.select(config, patterns)),
-        _targets(config, _texts(given.on, f"{where}: on")),
+        tuple(verifiers),
+        tuple(replace(target, asked=to_probe(known, target.host)) for target in targets),
         given.repeats,
         _path(config, given.reports, "reports"),
         _retention(given.keep_output, f"{where}: keep_output"),
-        waivers(config, config.hosts, subject),
+        known,
         _webhook(given.webhook, f"{where}: webhook"),
         given.webhook_form == "text",
         _exports(given.exports, f"{where}: exports"),

@@ -30,9 +30,7 @@ def covers(waivers: Iterable[Waiver], attempts: Iterable[Attempt], now: datetime
     in_force = [waiver for waiver in waivers if not waiver.expired(now)]
     failed = [attempt for attempt in attempts if attempt.result.failures]
     found = {}
-    below: dict[tuple[int, str], list[Cover]] = defaultdict(
-        list
-    )  # by the reporting attempt, and a row's name
+    below = defaultdict[tuple[int, str], list[Cover]](list)  # by the reporting attempt, and a row's name
     for attempt in sorted(failed, key=lambda attempt: len(attempt.verifier), reverse=True):  # cases first
         about = [waiver for waiver in in_force if waiver.is_about(attempt)]
         report = attempt.parent or attempt.id
@@ -43,10 +41,10 @@ def covers(waivers: Iterable[Waiver], attempts: Iterable[Attempt], now: datetime
     return found
 
 
-def of_faults(waivers: Iterable[Waiver], attempt: Attempt, now: datetime) -> Cover:
-    """Of the kernel's faults alone."""
+def beyond_its_cases(waivers: Iterable[Waiver], attempt: Attempt, now: datetime) -> Cover:
+    """Of a suite's attempt, leaving out what only sums up its cases."""
     about = [waiver for waiver in waivers if not waiver.expired(now) and waiver.is_about(attempt)]
-    return _match(about, attempt.result.faults)
+    return _match(about, attempt.result.beyond_its_cases)
 
 
 def waived_cells(matrix: Matrix, waivers: Iterable[Waiver], now: datetime) -> dict[CellKey, Waiver]:
@@ -61,9 +59,9 @@ def waived_cells(matrix: Matrix, waivers: Iterable[Waiver], now: datetime) -> di
 
 
 def _of_own_failures(attempt: Attempt, about: Sequence[Waiver], cases: Sequence[Cover]) -> Cover:
-    """A suite's failure only sums up those of its cases, so a symptom must match them, not the summary."""
+    """Where a failure only sums up those of cases, a symptom must match them, and not the summary."""
     own = tuple(failure for failure in attempt.result.failures if not failure.fault)
-    if not own or not cases:
+    if not own or not cases or any(failure.own for failure in own):
         return _match(about, own)
     if whole := [waiver for waiver in about if not waiver.symptom]:
         return _match(whole, own)

@@ -8,12 +8,14 @@ from typing import Any
 
 from verifleet import inputs
 from verifleet.errors import UsageError
+from verifleet.hosts.host import Host
 from verifleet.policy.entries import ANY_HOST, HostGroup, parse_entry
 from verifleet.policy.names import matches_row
 from verifleet.results.defects import Defect
 from verifleet.results.evidence import Match
 from verifleet.results.records import Attempt
 from verifleet.results.result import COMPLAINED, Failure
+from verifleet_agent.contract.conditions import facts_in
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Waiver:
             return (self.symptom or "") in failure.text
         symptom = (self.symptom or "").removeprefix(COMPLAINED)  # as it is when pasted from a reason
         return bool(symptom) and symptom in failure.text
+
+
+def to_probe(waivers: Iterable[Waiver], host: Host) -> tuple[str, ...]:
+    """The facts that tell whether they are about a host. One that is not probed with a FAIL never is."""
+    named = set(facts_in(it for waiver in waivers for group in waiver.on for it in group.selector.conditions))
+    return tuple(sorted(named.difference(host.definitions.undefined(named))))
 
 
 @dataclass(frozen=True)

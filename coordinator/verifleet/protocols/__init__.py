@@ -77,7 +77,10 @@ def _of_suite(outcome: Outcome, protocol: str, mishap: Judgement | None) -> Judg
     past_the_limit = (case for case in found.cases[MAX_CASES:] if case[1].verdict is not Verdict.PASS)
     # A case named `a/b` could otherwise share a row with `b` nested in `a`.
     cases = suites.distinct([*found.cases[:MAX_CASES], *past_the_limit], suites.MAX_QUALIFIED_NAME)
-    return Judgement(mishap.result if mishap else _minding_a_crash(found, outcome.status or 0), tuple(cases))
+    result = mishap.result if mishap else _minding_a_crash(found, outcome.status or 0)
+    if not any(case.failures for _, case in cases):
+        result = suites.in_its_own_right(result)
+    return Judgement(result, tuple(cases))
 
 
 def _minding_a_crash(suite: Judgement, status: int) -> Result:

@@ -130,4 +130,6 @@ def _result(action: str, said: str) -> Result:
         return suites.skipped(said)
     if _TIMED_OUT in said:
         return Result(Verdict.ERROR, bounded(said))
-    return Result(Verdict.FAIL, bounded(said) or "it failed, and gave no reason of its own")
+    if said:  # Go does not tell a test's errors from its other log lines
+        return suites.in_its_own_right(Result(Verdict.FAIL, bounded(said)))
+    return Result(Verdict.FAIL, "it failed, and gave no reason of its own")

@@ -164,4 +164,4 @@ def _own_result(point: Point, diagnostics: Sequence[str]) -> Result:
     why = "; ".join(filter(None, (*diagnostics, said)))
     if _NOT_STARTED.search(why):
         return Result(Verdict.ERROR, joined("it could not be run", why))
-    return Result(Verdict.FAIL, bounded(why) or "the suite reported `not ok`")
+    return suites.in_its_own_right(Result(Verdict.FAIL, bounded(why) or "the suite reported `not ok`"))

@@ -24,6 +24,11 @@ def skipped(reason: str) -> Result:
     return Result(Verdict.BLOCKED, bounded(reason) or "the suite skipped it", Cause.REPORTED, remedy)
 
 
+def in_its_own_right(result: Result) -> Result:
+    """For one whose failures do not come from other cases."""
+    return replace(result, failures=tuple(replace(failure, own=True) for failure in result.failures))
+
+
 def distinct(cases: Iterable[Case], longest: int = MAX_NAME) -> list[Case]:
     """Gives each case a printable name of its own: the second `read` becomes `read #2`."""
     uses: Counter[str] = Counter()
@@ -61,14 +66,17 @@ def summarize(cases: Sequence[Case], problem: str | None = None) -> Result:
     counts = tally(len(named[Verdict.PASS]), len(failed), len(named[Verdict.BLOCKED]), len(broken))
     if problem:
         return Result(Verdict.ERROR, bounded(problem), readings=counts if cases else ())
-    if failed or broken:
-        verdict, names, verb = (
-            (Verdict.FAIL, failed, "failed") if failed else (Verdict.ERROR, broken, "broke")
-        )
+
+    def those_that(verb: str, names: Sequence[str]) -> str:
         listed = ", ".join(names[:5]) + (", ..." if names[5:] else "")
-        return Result(
-            verdict, bounded(f"{len(names)} of {len(cases)} cases {verb}: {listed}"), readings=counts
-        )
+        return bounded(f"{len(names)} of {len(cases)} cases {verb}: {listed}")
+
+    if failed:
+        result = Result(Verdict.FAIL, those_that("failed", failed), readings=counts)
+        both = bounded(f"{result.reason}; {those_that('broke', broken)}")
+        return replace(result, reason=both, unfinished=Verdict.ERROR) if broken else result
+    if broken:
+        return Result(Verdict.ERROR, those_that("broke", broken), readings=counts)
     if named[Verdict.PASS]:
         passed_over = len(named[Verdict.BLOCKED])
         reason = f"{passed_over} of {len(cases)} cases skipped" if passed_over else None

@@ -54,13 +54,19 @@ def _is_only_corrected(*probes: Facts) -> bool:
 
 
 def differences(before: Observation, after: Observation) -> tuple[Difference, ...]:
-    labels = (
+    labels = [
         Difference("subject", before.run.subject, after.run.subject),
         Difference("artifacts", _digests(before), _digests(after)),
-        Difference("digest", before.attempt.digest, after.attempt.digest),
-    )
+    ]
+    if not (_is_bare_import(before) and _is_bare_import(after)):
+        labels.append(Difference("digest", before.attempt.digest, after.attempt.digest))
     of_host = between_probes(before.probe, after.probe) if before.probe and after.probe else ()
     return (*(d for d in labels if d.before != d.after), *of_host)
+
+
+def _is_bare_import(seen: Observation) -> bool:
+    """Its digest is that of the file, and says nothing of the verifier."""
+    return seen.attempt.imported and not seen.probe
 
 
 def _digests(seen: Observation) -> list[str] | None:

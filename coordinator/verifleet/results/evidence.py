@@ -112,6 +112,13 @@ def apart_from_failures(attempts: Sequence[Attempt]) -> set[Role]:
     return {role for _, role in weigh(attempts, Terms(latest.verifier, latest.digest, lambda _: True))}
 
 
+def doubting(attempts: Sequence[Attempt]) -> Attempt | None:
+    """The last of one cell's attempts that broke or went unanswered, and is not settled."""
+    latest = attempts[-1]
+    weighed = weigh(attempts, Terms(latest.verifier, latest.digest, lambda _: True))
+    return next((it for it, role in reversed(weighed) if role in (Role.DOUBTS, Role.UNANSWERED)), None)
+
+
 def shown(attempts: Iterable[Attempt]) -> Attempt:
     """The one that stands for a cell: its last with a kernel fault, or else its last FAIL, or else its last.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Union
 
 from verifleet_agent.contract.faults import Fault
@@ -27,6 +27,8 @@ class Failure:
 
     text: str
     fault: Fault | None = None
+    # It is known to be more than the sum of the cases below it, so their waivers do not cover it.
+    own: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Result:
     @property
     def faults(self) -> tuple[Failure, ...]:
         return tuple(failure for failure in self.failures if failure.fault)
+
+    @property
+    def beyond_its_cases(self) -> tuple[Failure, ...]:
+        """The failures of a suite that bear on each of its cases."""
+        return tuple(failure for failure in self.failures if failure.fault or failure.own)
 
     def failing(self, failures: Sequence[Failure], reason: str) -> Result:
         """A FAIL with these failures as well, whatever it was before."""

@@ -16,9 +16,7 @@ def prepare(
 ) -> tuple[Artifact, ...]:
     """Returns the run's artifacts. A label that is bound brings its own, and a refused run binds none."""
     named = [each.artifact for each in given]
-    artifacts = store.subjects.check(subject, named)
-    for verifier in verifiers:
-        _check_placeholders(verifier, subject, artifacts)
+    artifacts = check(store, verifiers, subject, named)
     for source in (*(each.source for each in given), *(s for v in verifiers for s in v.sources)):
         store.blobs.add(source)
     for artifact in artifacts:
@@ -31,6 +29,16 @@ def prepare(
     return store.subjects.bind(subject, named)
 
 
+def check(
+    store: Store, verifiers: Collection[Verifier], subject: str | None, named: Sequence[Artifact]
+) -> tuple[Artifact, ...]:
+    """That the subject has every artifact that the verifiers use. Returns them all, and binds nothing."""
+    artifacts = store.subjects.check(subject, named)
+    for verifier in verifiers:
+        _check_placeholders(verifier, subject, artifacts)
+    return artifacts
+
+
 def _check_placeholders(verifier: Verifier, subject: str | None, artifacts: Sequence[Artifact]) -> None:
     known = {*placeholders.for_artifacts(artifacts), *([placeholders.SUBJECT] if subject else [])}
     for missing in sorted(verifier.placeholders - known):
@@ -41,7 +49,8 @@ def _check_placeholders(verifier: Verifier, subject: str | None, artifacts: Sequ
             add = f"Add --artifact {missing[len(placeholders.ARTIFACT) : -1]}=PATH."
             named = known - {placeholders.SUBJECT, placeholders.ARTIFACT}
             close = suggestion(missing, named, add) if any(a.named for a in artifacts) else add
-            raise UsageError(f"{uses}, and no artifact has that name", close)
+            hint = add if close == add else f"{close} If not: {add}"
+            raise UsageError(f"{uses}, and no artifact has that name", hint)
         if artifacts:
             raise UsageError(
                 f"{uses}, and there are {len(artifacts)} artifacts",

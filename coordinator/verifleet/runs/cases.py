@@ -36,10 +36,8 @@ def chosen(suite: str, glob: str, reported: Iterable[str]) -> list[str]:
 
 def casts_doubt(suite: Attempt) -> bool:
     """Whether more went wrong than that some cases failed or were skipped."""
-    return bool(suite.result.faults) or suite.result.apart_from_failures not in (
-        Verdict.PASS,
-        Verdict.BLOCKED,
-    )
+    rest = suite.result.apart_from_failures
+    return bool(suite.result.beyond_its_cases) or rest not in (Verdict.PASS, Verdict.BLOCKED)
 
 
 def unreported(suite: Attempt, name: str) -> Attempt:

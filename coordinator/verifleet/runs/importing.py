@@ -1,5 +1,6 @@
 """Results that were measured elsewhere: a packed verifier's, a bare `json` record, or a suite's report."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -73,11 +74,12 @@ def read(
     data = outcome.stdout
     if found := reports.recognise(outcome):
         protocol, judgement = found
-        # A FAIL wins, whether a log or a record beside it has it.
+        # The worse wins, whether a log or a record beside it has it.
         if not judgement.has_failures and protocol not in ("junit", "kirk"):
             with suppress(json_record.BadRecord):
                 own = json_record.result_of(json_record.find_record(decode(data, "replace")))
-                if own.failures:
+                only_it_broke = own.verdict is Verdict.ERROR and judgement.result.verdict is not Verdict.ERROR
+                if own.failures or only_it_broke:
                     protocol, judgement = "json", Judgement(own)
     elif outcome.stdout_dropped:
         raise UsageError(f"{where} is a long log with no suite's results in it", "Is it the right file?")
@@ -95,7 +97,8 @@ def read(
     if verifier is None or host is None:
         raise UsageError(f"{where} does not say what was run, or where", "Give --verifier and --host.")
     today = known(verifier)
-    stand_in = _stand_in(verifier, today.claim if today else "", protocol, "")
+    # Nothing tells what code gave it. So the file is its version, and a waiver for that covers no other.
+    stand_in = _stand_in(verifier, today.claim if today else "", protocol, hashlib.sha256(data).hexdigest())
     answer = Answer(0, judgement, Output(data[:_STORED_BYTES]))
     return Foreign(stand_in, inputs.checked_name(host, "host"), {}, answer)
 

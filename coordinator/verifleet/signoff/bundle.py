@@ -77,9 +77,10 @@ class _Reading(Struct):
     unit: str | None
 
 
-class _Failure(Struct):
+class _Failure(Struct, omit_defaults=True):
     text: str
     fault: Fault | None
+    own: bool = False
 
 
 class _Attempt(Struct):
@@ -229,7 +230,7 @@ def _stored(attempt: Attempt) -> _Attempt:
         probe=attempt.probe.id if attempt.probe else None,
         at=attempt.at,
         readings=[_Reading(reading.name, reading.value, reading.unit) for reading in result.readings],
-        failures=tuple(_Failure(failure.text, failure.fault) for failure in result.failures),
+        failures=tuple(_Failure(it.text, it.fault, it.own) for it in result.failures),
     )
 
 
@@ -258,7 +259,7 @@ def _attempt(stored: _Attempt, probes: dict[int, Probe]) -> Attempt:
     if stored.probe is not None and (probe is None or probe.host != stored.host):
         raise ValueError(f"the facts of attempt {stored.id} are missing")
     readings = tuple(Reading(reading.name, reading.value, reading.unit) for reading in stored.readings)
-    failures = tuple(Failure(failure.text, failure.fault) for failure in stored.failures)
+    failures = tuple(Failure(it.text, it.fault, it.own) for it in stored.failures)
     result = Result(**_picked(stored, _OF_RESULT), readings=readings, failures=failures)
     return Attempt(**_picked(stored, _OF_ATTEMPT), result=result, at=stored.at.astimezone(UTC), probe=probe)
 

@@ -118,12 +118,12 @@ def decide(basis: Basis) -> Decision:
     findings: dict[tuple[str, HostGroup], Finding] = {}
     for wanted, rows, groups in basis.required():
         of_suite = _bearing_on_cases(basis, wanted)
-        faults = {a.id: cover.of_faults(basis.policy.waivers, a, basis.now) for a in of_suite}
+        beyond = {a.id: cover.beyond_its_cases(basis.policy.waivers, a, basis.now) for a in of_suite}
         gone = _failed_and_gone(basis, wanted, rows)
         for row in rows:
             attempts = [*of_suite, *basis.of_row(row), *(gone if row == rows[0] else ())]
             for group in groups:
-                weighed = _weigh(basis, row, wanted, group, attempts, ChainMap(faults, covers))
+                weighed = _weigh(basis, row, wanted, group, attempts, ChainMap(beyond, covers))
                 earlier = findings.get((row, group))  # two patterns may ask for one row, in different ways
                 both = {each.attempt.id: each for each in (*weighed, *(earlier.evidence if earlier else ()))}
                 findings[row, group] = Finding(
@@ -133,12 +133,14 @@ def decide(basis: Basis) -> Decision:
 
 
 def _bearing_on_cases(basis: Basis, wanted: Wanted) -> list[Attempt]:
-    """Where only some cases are wanted: the suite's attempts that broke off, or had a kernel fault.
+    """Where only some cases are wanted: the suite's attempts that broke off, or failed beyond its cases.
 
-    The failures of its other cases are no concern of that requirement, so only the faults are weighed.
+    The failures of its other cases are no concern of that requirement.
     """
     of_suite = basis.of_row(wanted.name) if wanted.cases else ()
-    return [a for a in of_suite if a.result.faults or a.result.apart_from_failures is not Verdict.PASS]
+    return [
+        a for a in of_suite if a.result.beyond_its_cases or a.result.apart_from_failures is not Verdict.PASS
+    ]
 
 
 def _failed_and_gone(basis: Basis, wanted: Wanted, rows: Sequence[str]) -> list[Attempt]:

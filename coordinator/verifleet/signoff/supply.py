@@ -8,6 +8,7 @@ from verifleet.config import Config
 from verifleet.errors import UsageError
 from verifleet.hosts.host import Host, find_host
 from verifleet.hosts.selection import Target
+from verifleet.policy.waivers import Waiver, to_probe
 from verifleet.results.evidence import Match
 from verifleet.results.progress import Display, unwatched
 from verifleet.results.records import RunKind
@@ -65,8 +66,9 @@ def _missing_cells(
                 if host.name in finding.doubted_hosts
                 or finding.group.matches(host.name, host.tags, probed.facts) is Match.YES
             ]
+    waivers = decision.basis.policy.waivers
     return [
-        (_target(known[name], owed), [verifiers[v] for v in sorted({f.wanted.name for f in owed})])
+        (_target(known[name], owed, waivers), [verifiers[v] for v in sorted({f.wanted.name for f in owed})])
         for name, owed in asked.items()
         if owed
     ]
@@ -78,6 +80,6 @@ def _may_supply(host: Host, finding: Finding) -> bool:
     return not finding.has_proof and finding.group.selector.admits(host.name, host.tags)
 
 
-def _target(host: Host, owed: Sequence[Finding]) -> Target:
+def _target(host: Host, owed: Sequence[Finding], waivers: Sequence[Waiver]) -> Target:
     conditions = (condition for finding in owed for condition in finding.group.selector.conditions)
-    return Target(host, asked=tuple(facts_in(conditions)))
+    return Target(host, asked=(*facts_in(conditions), *to_probe(waivers, host)))

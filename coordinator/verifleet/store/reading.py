@@ -122,7 +122,10 @@ def _result(
         remedy,
         tuple(Reading(*reading) for reading in json.loads(readings)),
         tuple(json.loads(notes)),
-        tuple(Failure(text, fault and Fault(fault)) for text, fault in json.loads(failures or "null") or ()),
+        tuple(
+            Failure(text, fault and Fault(fault), "own" in marks)
+            for text, fault, *marks in json.loads(failures or "null") or ()
+        ),
         Verdict(unfinished) if unfinished else None,
     )
 

@@ -30,7 +30,7 @@ def result_columns(result: Result) -> dict[str, Any]:
         "remedy": result.remedy,
         "readings": [[reading.name, reading.value, reading.unit] for reading in result.readings],
         "notes": result.notes,
-        "failures": [[failure.text, failure.fault] for failure in result.failures] or None,
+        "failures": [[it.text, it.fault, *["own"] * it.own] for it in result.failures] or None,
         "unfinished": result.unfinished and result.unfinished.value,
     }
 

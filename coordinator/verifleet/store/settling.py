@@ -23,11 +23,11 @@ _PROBES = sa.select(probes.c.id, probes.c.run_id, probes.c.host).where(
 )
 _UPDATE = attempts.update().where(attempts.c.id == sa.bindparam("attempt"))
 # A night that gains a failure after its report is a night no longer, so that the next one reports it.
-_LAST_NIGHT = sa.select(sa.func.max(runs.c.id)).filter_by(kind=RunKind.NIGHTLY).correlate(None)
+_IS_A_NIGHT = (runs.c.kind == RunKind.NIGHTLY) & runs.c.finished_at.is_not(None)
+_LAST_NIGHT = sa.select(sa.func.max(runs.c.id)).where(_IS_A_NIGHT).correlate(None).scalar_subquery()
 _UNREPORTED = (
     runs.update()
-    .where(runs.c.id.in_(sa.bindparam("runs")), runs.c.kind == RunKind.NIGHTLY)
-    .where(runs.c.id == _LAST_NIGHT.scalar_subquery())
+    .where(runs.c.id.in_(sa.bindparam("runs")), runs.c.id == _LAST_NIGHT)
     .values(kind=RunKind.RUN)
 )
 

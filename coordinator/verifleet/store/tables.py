@@ -155,9 +155,8 @@ attempts = Table(
     Column("finished_at", Utc),
     Column("seconds", Float),
     Column("exit_status", Integer),
-    Column(
-        "failures", JSON(none_as_null=True)
-    ),  # [text, fault] for each; if null, a FAIL's reason is its one
+    # [text, fault] or [text, fault, "own"] for each. If null, a FAIL's reason is its one failure.
+    Column("failures", JSON(none_as_null=True)),
     Column("unfinished", Text),
     Column("parent", Id),
     Column("journal_place", AnyText),
