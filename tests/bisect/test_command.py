@@ -1,5 +1,7 @@
 """`bisect` on a real repository of a small program, through the command line."""
 
+import json
+import os
 import shlex
 import signal
 import subprocess
@@ -229,3 +231,41 @@ def test_a_nightly_prints_the_command_for_a_regression_under_a_new_subject(proje
     ]
     assert command in (project.folder / "out/latest/diff.md").read_text()
     assert project("nightly", "--json").json["bisect"] == []
+
+
+def test_a_commit_that_lacks_the_failed_case_is_not_taken_for_good(program, project):
+    project.configure(verifiers={"check": {"command": ["cat", "{artifact}"], "protocol": "ktap"}})
+    good = program.commit(**{"z.part": "1..2\nok 1 a\nok 2 b"})
+    culprit = program.commit(**{"z.part": "1..2\nok 1 a\nnot ok 2 b"})
+    without = [program.commit(**{"z.part": "1..1\nok 1 a"}) for _ in range(4)]
+    program.commit(**{"z.part": "1..2\nok 1 a\nnot ok 2 b"})
+    assert program.bisect("--json", good=good).json["culprit"] == culprit
+    assert "reports no case check/b" in program.bisect(good=without[0]).stderr
+
+
+def test_the_edge_of_a_shallow_clone_is_never_confirmed(program, project):
+    base = program.commit()
+    program.git("checkout", "-q", "-b", "topic")
+    program.commit(**{"b.part": BAD})
+    for _ in range(4):
+        program.commit()
+    program.git("checkout", "-q", "main")
+    program.git("merge", "-q", "--no-ff", "--no-edit", "topic")
+    whole, program.folder = program.folder, project.folder / "shallow"
+    subprocess.run(["git", "clone", "-q", "--depth=3", whole.as_uri(), program.folder], check=True)
+    ran = program.bisect("--json", good=base)
+    assert (ran.status, ran.json["confirmed"]) == (3, False)
+    assert "shallow" in ran.json["doubt"]
+
+
+def test_nothing_that_a_build_left_in_a_submodule_or_a_closed_folder_stays(program, project):
+    git = "git -c protocol.file.allow=always submodule -q"
+    subprocess.run(["git", "clone", "-q", program.folder, project.folder / "lib"], check=True)
+    subprocess.run(f"{git} add {project.folder}/lib lib", shell=True, cwd=program.folder, check=True)
+    good, culprit = program.commit(), program.commit(**{"b.part": BAD})
+    build = f"{git} update --init; test -e lib/out || cat *.part > lib/out; mkdir -p ro/d; chmod a-w ro"
+    words = program.words("--json", good=good, build=build, artifact="lib/out")
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    command = [*as_a_user, sys.executable, "-m", "verifleet", *words]
+    ran = subprocess.run(command, cwd=project.folder, env=project.env, stdout=subprocess.PIPE, check=True)
+    assert json.loads(ran.stdout)["culprit"] == culprit

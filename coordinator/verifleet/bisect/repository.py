@@ -48,15 +48,17 @@ class Repository:
         name = f"bisect-{cache.key(str(self.path))}"
         clone = Repository(storage.folder("bisect") / name)
         with locks.locked(name, watch, waiting=f"waiting for another bisection of {self.path}"):
-            storage.remove(clone.path)
+            clone._remove()
             try:
                 self._git("clone", "--quiet", "--shared", "--no-checkout", str(self.path), str(clone.path))
                 yield clone
             finally:
-                storage.remove(clone.path)
+                clone._remove()
 
     def check_out(self, commit: str) -> None:
         """With nothing left of an earlier build, which could pass for this commit's."""
+        self._open_folders()
+        self._attempt("submodule", "deinit", "--all", "--force")  # which `clean` would not enter
         self._git("checkout", "--quiet", "--force", "--detach", commit)
         self._git("clean", "--quiet", "-ffdx")
 
@@ -66,6 +68,15 @@ class Repository:
         if self._attempt("revert", "--no-edit", "--mainline=1", commit).returncode:
             return None
         return self._git("rev-parse", "HEAD").strip()
+
+    def _remove(self) -> None:
+        self._open_folders()
+        storage.remove(self.path)
+
+    def _open_folders(self) -> None:
+        """Go and Bazel leave folders that even their owner may not write to."""
+        closed = ["find", str(self.path), "-type", "d", "!", "-perm", "-u=rwx"]
+        programs.attempt([*closed, "-exec", "chmod", "u+rwx", "{}", ";"], Watch())
 
     def _between(self, older: str, newer: str) -> list[str]:
         return self._git(
@@ -85,7 +96,10 @@ class Repository:
     def _git(self, *words: str) -> str:
         if (done := self._attempt(*words)).returncode:
             why = done.stderr.strip().partition("\n")[0]
-            raise VerifleetError(f"git {words[0]} failed in {self.path}: {why}", "Check the repository.")
+            raise VerifleetError(
+                f"git {words[0]} failed in {self.path}: {why}",
+                "Check the repository. It must have every commit's files, which a partial clone lacks.",
+            )
         return done.stdout
 
     def _attempt(self, *words: str) -> subprocess.CompletedProcess[str]:

@@ -80,6 +80,7 @@ class Search:
         self._history, self._measure, self._revert, self._tell = history, measure, revert, tell
         self._outcomes = {revision: list(outcomes) for revision, outcomes in (earlier or {}).items()}
         self._symptoms: tuple[str, ...] = ()
+        self._cases: frozenset[str] = frozenset()
         self._before, self._after = (Mark.BAD, Mark.GOOD) if history.seeks_a_fix else (Mark.GOOD, Mark.BAD)
 
     def run(self) -> Finding:
@@ -101,7 +102,7 @@ class Search:
         usual, sights = symptoms.usual(outcomes)
         if sights < LEAST_SIGHTS:
             raise SameEnds(self._step(bad))
-        self._symptoms = usual
+        self._symptoms, self._cases = usual, symptoms.cases_behind(usual, outcomes)
         self._tell(self._step(bad), None)
 
     def _suspects(self) -> list[str]:
@@ -135,6 +136,10 @@ class Search:
             return None
         if suspects[1:]:
             return self._enclosed(suspects, "the revisions that would tell them apart cannot be measured")
+        if not history.parents[newest]:
+            return self._finding(
+                suspects, [], "it has no parent to measure; if the clone is shallow, deepen it"
+            )
         parents = {parent: self._settle(parent, surely=True) for parent in history.parents[newest]}
         for parent, mark in parents.items():
             if mark is self._after and (parent in history.parents or parent == history.older):
@@ -198,6 +203,8 @@ class Search:
             mark = Mark.GOOD
         telling = [outcome for outcome in outcomes if self._shows(outcome)] or outcomes
         words = next((outcome.words for outcome in reversed(telling) if outcome.words), "")
+        if not words and any(outcome.passed and not self._is_clean(outcome) for outcome in outcomes):
+            words = f"it reports no case {min(self._cases)}"
         return Step(revision, mark, len(outcomes), shown, passed, words)
 
     def _is_enough(self, passed: int, surely: bool) -> bool:
@@ -215,7 +222,10 @@ class Search:
         return sum(shown for shown, _ in counts), sum(passed for _, passed in counts)
 
     def _count(self, outcomes: Sequence[Outcome]) -> tuple[int, int]:
-        return sum(map(self._shows, outcomes)), sum(outcome.passed for outcome in outcomes)
+        return sum(map(self._shows, outcomes)), sum(map(self._is_clean, outcomes))
+
+    def _is_clean(self, outcome: Outcome) -> bool:
+        return outcome.passed and not (self._cases and self._cases.isdisjoint(outcome.cases))
 
     def _shows(self, outcome: Outcome) -> bool:
         return any(symptom in self._symptoms for symptom in outcome.symptoms)

@@ -8,6 +8,7 @@ from verifleet.changes.diff import Change, Diff, Kind
 from verifleet.lab.spec import POINT_RELEASE, GuestSpec, repository_and_revision
 from verifleet.nightly.settings import Settings
 from verifleet.results.observation import Observation
+from verifleet_agent.contract.placeholders import SUBJECT
 
 
 def commands(diff: Diff, settings: Settings) -> tuple[str, ...]:
@@ -20,7 +21,7 @@ def commands(diff: Diff, settings: Settings) -> tuple[str, ...]:
         for change in regressions
         if change.before and change.after and change.key not in by_case
         for options in (
-            *_of_kernel(change.before, change.after, guests.get(change.host)),
+            *_of_kernel(change.before, change.after, guests.get(change.host), _uses(change.after, settings)),
             *_of_subject(change.before, change.after),
         )
     )
@@ -38,7 +39,18 @@ def _argument(change: Change, settings: Settings) -> str:
     return next((v.path for v in settings.verifiers if v.name == name and v.path), name) + case
 
 
-def _of_kernel(old: Observation, new: Observation, guest: GuestSpec | None) -> Iterator[Sequence[str]]:
+def _uses(seen: Observation, settings: Settings) -> set[str]:
+    """The placeholders of its verifier."""
+    name = seen.attempt.suite or seen.attempt.verifier
+    return {placeholder for v in settings.verifiers if v.name == name for placeholder in v.placeholders}
+
+
+def _of_kernel(
+    old: Observation, new: Observation, guest: GuestSpec | None, uses: set[str]
+) -> Iterator[Sequence[str]]:
+    """A kernel's bisection has no subject, and with --repo it can have no artifact."""
+    if SUBJECT in uses:
+        return
     on = ["--on", new.attempt.host if guest else "LAB_HOST"]
     # The lab ends the release of a kernel that it builds with the commit.
     commits = [re.search(r"-g([0-9a-f]{12})$", str(seen.facts.get("kernel.release"))) for seen in (old, new)]
@@ -46,15 +58,19 @@ def _of_kernel(old: Observation, new: Observation, guest: GuestSpec | None) -> I
     if commits[0] and commits[1]:
         from_git = guest and guest.kernel_spec.is_from_git
         repository = str(repository_and_revision(guest.kernel)[0]) if guest and from_git else "DIR"
-        if commits[0][1] != commits[1][1]:
+        if commits[0][1] != commits[1][1] and not uses:
             yield [*on, "--repo", repository, "--good", commits[0][1], "--bad", commits[1][1]]
     elif versions[0] != versions[1] and all(map(POINT_RELEASE.fullmatch, versions)):
-        yield [*on, "--good", versions[0], "--bad", versions[1]]
+        yield [*on, "--good", versions[0], "--bad", versions[1], *(_artifacts(new) if uses else ())]
 
 
 def _of_subject(old: Observation, new: Observation) -> Iterator[Sequence[str]]:
     good, bad = old.run.subject, new.run.subject
     if good and bad and good != bad:
-        paths = [f"{each.name}=PATH" if each.named else "PATH" for each in new.run.artifacts] or ["PATH"]
         ends = ["--repo", "DIR", "--good", good, "--bad", bad, "--build", "COMMAND"]
-        yield ["--on", new.attempt.host, *ends, *(word for path in paths for word in ("--artifact", path))]
+        yield ["--on", new.attempt.host, *ends, *_artifacts(new)]
+
+
+def _artifacts(seen: Observation) -> list[str]:
+    paths = [f"{each.name}=PATH" if each.named else "PATH" for each in seen.run.artifacts] or ["PATH"]
+    return [word for path in paths for word in ("--artifact", path)]
