@@ -190,3 +190,10 @@ def test_a_log_that_passes_beside_a_record_of_an_error_is_an_error(project):
     log = project.write("log", '1..1\nok 1 a\n{"verdict": "ERROR", "reason": "it crashed"}\n')
     ran = project("import", log, "--verifier", "v", "--host", "far", "--json")
     assert (ran.status, ran.verdicts) == (3, {("v", "far"): "ERROR"})
+
+
+def test_a_log_in_two_protocols_is_as_bad_as_the_worse(project):
+    log = project.write(
+        "log", "1..1\nok 1 a\na.c:1: TBROK: no disk\nSummary:\npassed 0\nfailed 0\nbroken 1\n"
+    )
+    assert project("import", log, "--verifier", "v", "--host", "far").status == 3

@@ -87,7 +87,8 @@ class Reader:
             self._said.append([tag, attributes.get("message", "")[:_MAX_TEXT]])
             self._wants_text = not self._said[-1][1]
         elif tag in _COUNTS and parent == "testsuite":
-            self._suites[-1][0][_COUNTS[tag]] = "1"
+            name = self._suites[-1][0].get("name", "")[:_MAX_TEXT]
+            self.problem = self.problem or f"the suite {name} reports a <{tag}> outside its cases"
 
     def _text(self, text: str) -> None:
         if self._wants_text and self._tags[-1] in _ENDINGS:
@@ -114,9 +115,11 @@ class Reader:
         if self._case.get("status") in ("notrun", "disabled", "skipped"):
             endings.add("skipped")
         ending = next((each for each in _ENDINGS.values() if each in endings), "")
-        said = "; ".join(text.strip() or tag for tag, text in self._said if _ENDINGS[tag] == ending)
         name = ".".join(filter(None, map(self._case.get, ("classname", "name")))) or "unnamed"
-        self._keep(name[:_MAX_TEXT], ending, said[:_MAX_TEXT])
+        also_broke = ending == "failure" and any(tag == "error" for tag, _ in self._said)
+        for kept in [ending, "error"] if also_broke else [ending]:  # two rows, as pytest itself writes them
+            said = "; ".join(text.strip() or tag for tag, text in self._said if _ENDINGS[tag] == kept)
+            self._keep(name[:_MAX_TEXT], kept, said[:_MAX_TEXT])
 
     def _keep(self, name: str, ending: str, said: str) -> None:
         """Passes have a limit of their own, so they cannot crowd out a failure."""

@@ -1,11 +1,11 @@
 """Which failures the waivers in force cover."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from verifleet.policy.names import parents
 from verifleet.policy.waivers import Waiver
 from verifleet.results.matrix import Matrix
 from verifleet.results.observation import CellKey
@@ -34,10 +34,10 @@ def covers(waivers: Iterable[Waiver], attempts: Iterable[Attempt], now: datetime
     for attempt in sorted(failed, key=lambda attempt: len(attempt.verifier), reverse=True):  # cases first
         about = [waiver for waiver in in_force if waiver.is_about(attempt)]
         report = attempt.parent or attempt.id
-        own = _of_own_failures(attempt, about, below[report, attempt.verifier])
-        for slash in re.finditer("/", attempt.verifier) if own != Cover() else ():
-            below[report, attempt.verifier[: slash.start()]].append(own)
-        found[attempt.id] = own + _match(about, attempt.result.faults)
+        of_checks = _of_checks(attempt, about, below[report, attempt.verifier])
+        for name in parents(attempt.verifier) if of_checks != Cover() else ():
+            below[report, name].append(of_checks)
+        found[attempt.id] = of_checks + _match(about, attempt.result.faults)
     return found
 
 
@@ -58,15 +58,17 @@ def waived_cells(matrix: Matrix, waivers: Iterable[Waiver], now: datetime) -> di
     }
 
 
-def _of_own_failures(attempt: Attempt, about: Sequence[Waiver], cases: Sequence[Cover]) -> Cover:
+def _of_checks(attempt: Attempt, about: Sequence[Waiver], cases: Sequence[Cover]) -> Cover:
     """Where a failure only sums up those of cases, a symptom must match them, and not the summary."""
-    own = tuple(failure for failure in attempt.result.failures if not failure.fault)
-    if not own or not cases or any(failure.own for failure in own):
-        return _match(about, own)
+    checks = [failure for failure in attempt.result.failures if not failure.fault]
+    summary = tuple(failure for failure in checks if cases and not failure.own)
+    direct = _match(about, [failure for failure in checks if failure.own or not cases])
+    if not summary:
+        return direct
     if whole := [waiver for waiver in about if not waiver.symptom]:
-        return _match(whole, own)
+        return _match(whole, summary) + direct
     used = dict.fromkeys(waiver for case in cases for waiver in case.waivers)
-    return Cover(tuple(used), own if any(case.left for case in cases) else ())
+    return Cover(tuple(used), summary if any(case.left for case in cases) else ()) + direct
 
 
 def _match(waivers: Sequence[Waiver], failures: Sequence[Failure]) -> Cover:

@@ -20,3 +20,8 @@ def matches_row(row: str, glob: str) -> bool:
 
 def _with_plain_brackets(glob: str) -> str:
     return glob.replace("[", "[[]")
+
+
+def parents(row: str) -> list[str]:
+    """The rows that a case may lie below, its suite's first."""
+    return [row[:place] for place, letter in enumerate(row) if letter == "/"]

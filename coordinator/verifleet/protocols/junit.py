@@ -41,6 +41,6 @@ def _last_lines(output: bytes) -> str:
 def _result(ending: str, said: str) -> Result:
     if ending == "skipped":
         return suites.skipped(said)
-    if ending:
-        return Result(Verdict.FAIL if ending == "failure" else Verdict.ERROR, bounded(said))
-    return suites.PASSED
+    if ending == "failure":
+        return suites.in_its_own_right(Result(Verdict.FAIL, bounded(said)))
+    return Result(Verdict.ERROR, bounded(said)) if ending else suites.PASSED

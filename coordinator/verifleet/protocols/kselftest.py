@@ -21,7 +21,7 @@ def read(outcome: Outcome) -> Judgement:
     if not ktap.has_results(outcome):
         return _by_exit_code(outcome)
     # The kernel's runner takes any such code for a failure, and a test need not name the case.
-    fails = outcome.status == _FAIL
+    fails = outcome.status in (_FAIL, _XPASS)
     found = ktap.read(replace(outcome, status=0) if fails or outcome.status == _SKIP else outcome)
     if outcome.status == _SKIP:
         as_skip = ktap.read(outcome)

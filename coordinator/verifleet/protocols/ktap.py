@@ -21,6 +21,7 @@ _SKIP = 4
 _NOT_STARTED = re.compile(
     r"(?:^|; )(?:exit=12[67]|Warning: file \S+ is (?:missing!|not executable, correct this.))$"
 )
+_EXITED = re.compile(r"^exit=([0-9]{1,3})$")
 _SIGNALLED = 128  # a shell adds this to the signal that killed its command
 
 
@@ -141,7 +142,14 @@ def _case(point: Point, diagnostics: Sequence[str]) -> tuple[Result, list[Case]]
     if not point.inner:
         return own, []
     below, cases = _level(point.inner, says_skip=own.verdict is Verdict.BLOCKED)
-    if own.verdict is Verdict.ERROR or (own.verdict is Verdict.FAIL and below.verdict is not Verdict.FAIL):
+    if own.verdict is Verdict.FAIL:
+        failed = below if below.verdict is Verdict.FAIL else own
+        if below.verdict is Verdict.ERROR:
+            return suites.ended_early(failed, str(below.reason)), cases
+        status = _EXITED.search(point.comment)
+        crashed = status and int(status[1]) > _SIGNALLED
+        return suites.ended_early(failed, f"it ended with {point.comment}") if crashed else failed, cases
+    if own.verdict is Verdict.ERROR:
         return own, cases
     if own.verdict is Verdict.BLOCKED and below.verdict is Verdict.PASS:
         return own, cases

@@ -47,7 +47,11 @@ def read(outcome: Outcome) -> Judgement:
     elif summary is not None and printed["TPASS"] > summary["TPASS"]:
         problem = f"printed {printed['TPASS']} passes, but its Summary has {summary['TPASS']}"
     result = broke(problem, outcome).result if problem else _overall(status, counts, cases)
-    return Judgement(result, (*cases, *(_unlisted(status, counts, printed) if printed["TFAIL"] else ())))
+    unlisted = list(_unlisted(status, counts, printed)) if printed["TFAIL"] else []
+    if result.failures:  # one that has no line may belong to any
+        lineless = (failure for _, case in unlisted for failure in suites.in_its_own_right(case).failures)
+        result = replace(result, failures=(*result.failures, *lineless))
+    return Judgement(result, (*cases, *unlisted))
 
 
 def _owes_a_summary(found: Sequence[re.Match[str]], lines: Sequence[str], of_stderr: Sequence[str]) -> bool:

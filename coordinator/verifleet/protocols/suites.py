@@ -73,8 +73,10 @@ def summarize(cases: Sequence[Case], problem: str | None = None) -> Result:
 
     if failed:
         result = Result(Verdict.FAIL, those_that("failed", failed), readings=counts)
-        both = bounded(f"{result.reason}; {those_that('broke', broken)}")
-        return replace(result, reason=both, unfinished=Verdict.ERROR) if broken else result
+        if broke := [name for name, case in cases if case.apart_from_failures is Verdict.ERROR]:
+            both = bounded(f"{result.reason}; {those_that('broke', broke)}")
+            return replace(result, reason=both, unfinished=Verdict.ERROR)
+        return result
     if broken:
         return Result(Verdict.ERROR, those_that("broke", broken), readings=counts)
     if named[Verdict.PASS]:

@@ -60,6 +60,10 @@ class Result:
         return tuple(failure for failure in self.failures if failure.fault)
 
     @property
+    def has_own_failure(self) -> bool:
+        return any(failure.own for failure in self.failures)
+
+    @property
     def beyond_its_cases(self) -> tuple[Failure, ...]:
         """The failures of a suite that bear on each of its cases."""
         return tuple(failure for failure in self.failures if failure.fault or failure.own)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from verifleet.policy.names import matches_case
+from verifleet.policy.names import matches_case, parents
 from verifleet.results.matrix import Cell, Matrix, Row
 from verifleet.results.records import Attempt
 from verifleet.results.result import Result
@@ -13,7 +13,7 @@ Globs = Mapping[str, Sequence[str]]  # by suite
 
 
 def narrowed(matrix: Matrix, globs: Globs) -> Matrix:
-    """Without the other cases. A suite's own row stays for the hosts where its cases do not tell all."""
+    """Without the other cases. A suite's or a parent's row stays where the cases do not tell all."""
     cases: dict[str, dict[str, Row]] = {suite: {} for suite in globs}
     others = []
     for row in matrix.rows:
@@ -53,7 +53,14 @@ def unreported(suite: Attempt, name: str) -> Attempt:
 def _rows(suite: Row, cases: Mapping[str, Row], globs: Sequence[str]) -> Iterator[Row]:
     if doubtful := {h: cell for h, cell in suite.cells.items() if any(map(casts_doubt, cell.attempts))}:
         yield replace(suite, cells=doubtful)
-    for name in dict.fromkeys(name for glob in globs for name in chosen(suite.verifier, glob, cases)):
+    names = dict.fromkeys(name for glob in globs for name in chosen(suite.verifier, glob, cases))
+    for above in dict.fromkeys(
+        it for name in names for it in parents(name) if it in cases and it not in names
+    ):
+        each = cases[above].cells.items()
+        if failed := {h: cell for h, cell in each if any(a.result.has_own_failure for a in cell.attempts)}:
+            yield replace(cases[above], cells=failed)
+    for name in names:
         row = cases.get(name) or Row(name, "", {})
         cells = {
             host: row.cells.get(host) or Cell((unreported(cell.shown, name),))

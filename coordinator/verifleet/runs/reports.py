@@ -12,6 +12,7 @@ from verifleet.protocols import console, gotest, kirk, ktap_syntax
 from verifleet.results.result import Judgement
 from verifleet.results.text import decode
 from verifleet_agent.contract.messages import Ending, Outcome, Report
+from verifleet_agent.contract.verdicts import Verdict
 from verifleet_agent.jobs import junit
 from verifleet_agent.jobs.output import Capture
 
@@ -44,12 +45,13 @@ def recognise(outcome: Outcome) -> tuple[str, Judgement] | None:
         return "junit", protocols.judge(outcome, "junit", 0)
     if as_kirk := kirk.read(decode(outcome.stdout, "replace")):
         return "kirk", as_kirk
-    first = None
-    for found in _as_logs(outcome):  # a test may print another's output, and a failure in either counts
+    chosen = None
+    for found in _as_logs(outcome):  # a test may print another's output, and the worse of the two counts
         if found[1].has_failures:
             return found
-        first = first or found
-    return first
+        if not chosen or any(case.verdict is Verdict.ERROR for _, case in found[1].cases):
+            chosen = found
+    return chosen
 
 
 def _as_logs(outcome: Outcome) -> Iterator[tuple[str, Judgement]]:

@@ -12,6 +12,7 @@ from functools import cached_property
 from verifleet.policy import cover
 from verifleet.policy.cover import Cover
 from verifleet.policy.entries import HostGroup
+from verifleet.policy.names import parents
 from verifleet.policy.waivers import Waiver
 from verifleet.results import evidence
 from verifleet.results.evidence import Fulfilment, Role, Terms
@@ -121,7 +122,8 @@ def decide(basis: Basis) -> Decision:
         beyond = {a.id: cover.beyond_its_cases(basis.policy.waivers, a, basis.now) for a in of_suite}
         gone = _failed_and_gone(basis, wanted, rows)
         for row in rows:
-            attempts = [*of_suite, *basis.of_row(row), *(gone if row == rows[0] else ())]
+            above = _failed_above(basis, row) if wanted.cases else []
+            attempts = [*of_suite, *above, *basis.of_row(row), *(gone if row == rows[0] else ())]
             for group in groups:
                 weighed = _weigh(basis, row, wanted, group, attempts, ChainMap(beyond, covers))
                 earlier = findings.get((row, group))  # two patterns may ask for one row, in different ways
@@ -141,6 +143,11 @@ def _bearing_on_cases(basis: Basis, wanted: Wanted) -> list[Attempt]:
     return [
         a for a in of_suite if a.result.beyond_its_cases or a.result.apart_from_failures is not Verdict.PASS
     ]
+
+
+def _failed_above(basis: Basis, row: str) -> list[Attempt]:
+    """A parent case's own failure bears on its cases, as a suite's does."""
+    return [a for name in parents(row)[1:] for a in basis.of_row(name) if a.result.has_own_failure]
 
 
 def _failed_and_gone(basis: Basis, wanted: Wanted, rows: Sequence[str]) -> list[Attempt]:

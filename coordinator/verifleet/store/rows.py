@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.results.records import Output, Probe, Run, RunKind
-from verifleet.results.result import Result
+from verifleet.results.result import Failure, Result
 from verifleet.store.tables import attempts, verifiers
 from verifleet_agent.contract.messages import Artifact, Collected, Program
 
@@ -30,9 +30,13 @@ def result_columns(result: Result) -> dict[str, Any]:
         "remedy": result.remedy,
         "readings": [[reading.name, reading.value, reading.unit] for reading in result.readings],
         "notes": result.notes,
-        "failures": [[it.text, it.fault, *["own"] * it.own] for it in result.failures] or None,
+        "failures": [_failure_column(failure) for failure in result.failures] or None,
         "unfinished": result.unfinished and result.unfinished.value,
     }
+
+
+def _failure_column(failure: Failure) -> list[str | None]:
+    return [failure.text, failure.fault, "own"] if failure.own else [failure.text, failure.fault]
 
 
 def verifier_columns(verifier: Verifier) -> dict[str, Any]:
