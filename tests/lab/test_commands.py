@@ -79,6 +79,15 @@ def test_update_replaces_an_older_kernel_with_the_archives(offline):
 
 
 @pytest.mark.lab
+def test_update_names_the_series_that_it_moved_though_another_fails(offline):
+    del offline.env["VERIFLEET_LAB_MIRROR"]
+    absent = {"transport": "lab", "kernel": "6.1", "arch": "arm64", "flavour": "16k"}
+    ran = offline.configure({**HOSTS, "absent": absent})("lab", "update")
+    assert (ran.status, "has no linux-image-arm64-16k" in ran.stderr) == (2, True)
+    assert ran.stdout.startswith("6.12: 6.12.")
+
+
+@pytest.mark.lab
 @pytest.mark.long
 def test_only_build_again_saves_a_guest_anew(offline):
     def saved_guests():

@@ -98,7 +98,7 @@ def test_a_guest_whose_clock_runs_fast_is_not_saved(monkeypatch):
     spec = GuestSpec("5.10", cmdline=f"tsc_early_khz={clock.counter_speed() * 50_000} no-kvmclock")
     with pytest.raises(GuestLost, match=r"clock ran [12]\.\d\d times as fast"):
         guests.build(spec, Watch())
-    assert cache.lookup(saved.place(saved.cached_parts(spec))) is None
+    assert cache.lookup(saved.place(saved.gather(spec, Watch()))) is None
 
 
 @pytest.mark.long
@@ -133,12 +133,12 @@ def test_a_boot_that_hangs_is_given_up_with_its_console(monkeypatch):
     with pytest.raises(GuestLost, match="silent") as lost:
         guests.build(spec, Watch())
     assert "job control turned off" in lost.value.console
-    assert cache.lookup(saved.place(saved.cached_parts(spec))) is None
+    assert cache.lookup(saved.place(saved.gather(spec, Watch()))) is None
 
 
 @pytest.mark.long
 def test_a_saved_guest_that_rotted_unseen_is_made_again(own_cache):
-    disk = saved.place(saved.cached_parts(GuestSpec())) / "disk.qcow2"
+    disk = saved.place(saved.gather(GuestSpec(), Watch())) / "disk.qcow2"
     before = disk.stat()
     with disk.open("r+b") as file:
         file.write(b"rot!")

@@ -7,15 +7,13 @@ from functools import partial
 from verifleet.lab import boot, cache, locks, saved, slots
 from verifleet.lab.access import Guest
 from verifleet.lab.spec import GuestSpec
-from verifleet.lab.watch import GuestLost, Watch
+from verifleet.lab.watch import Aside, GuestLost, Watch
 
 
 def build(spec: GuestSpec, watch: Watch) -> boot.Parts:
     """Fill the cache, so that this guest starts quickly and offline."""
     with locks.in_use(watch):
-        parts = saved.gather(spec, watch)
-        saved.ensure(parts, watch)
-        return parts
+        return _saved(spec, watch)[0]
 
 
 @contextmanager
@@ -39,23 +37,26 @@ def started(
     woken = partial(_woken, watch=watch, idle=idle, tied=tied, code=code)
     with ExitStack() as stack:
         with locks.in_use(watch):
-            parts = saved.gather(spec, watch)
-            try:
-                entry = saved.ensure(parts, watch)
-            except GuestLost:
-                if not _discard_rotten(parts):
-                    raise
-                parts = saved.gather(spec, watch)
-                entry = saved.ensure(parts, watch)
+            parts, entry = _saved(spec, watch)
             try:
                 up = stack.enter_context(woken(parts, entry))
             except GuestLost:
                 # It ran when it was saved, so suspect the cache, once.
                 cache.discard(entry)
                 _discard_rotten(parts)
-                parts = saved.gather(spec, watch)
-                up = stack.enter_context(woken(parts, saved.ensure(parts, watch)))
+                up = stack.enter_context(woken(*_saved(spec, watch)))
         yield up
+
+
+def _saved(spec: GuestSpec, watch: Watch) -> tuple[boot.Parts, cache.Entry]:
+    parts = saved.gather(spec, watch)
+    try:
+        return parts, saved.ensure(parts, watch)
+    except GuestLost:
+        if not _discard_rotten(parts):
+            raise
+    parts = saved.gather(spec, watch)
+    return parts, saved.ensure(parts, watch)
 
 
 def _discard_rotten(parts: boot.Parts) -> bool:
@@ -71,7 +72,7 @@ def _woken(
 ) -> Iterator[boot.Started]:
     with ExitStack() as slot:
         slot.enter_context(slots.slot(watch, slots.weight(parts.spec)))
-        watch.say("restoring the guest")
+        watch.say(Aside("restoring the guest"))
         with boot.restored(parts, entry, watch, tied=tied) as up:
             saved.wake(up, watch, code)
             if idle:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from verifleet.lab import storage
-from verifleet.lab.watch import Watch
+from verifleet.lab.watch import Aside, Watch
 
 
 def try_flock(descriptor: int, mode: int = fcntl.LOCK_EX) -> bool:
@@ -22,7 +22,7 @@ def locked(name: str, watch: Watch, *, shared: bool = False, waiting: str = "") 
     with (storage.folder("locks") / name).open("a") as file:
         while not try_flock(file.fileno(), fcntl.LOCK_SH if shared else fcntl.LOCK_EX):
             if waiting:
-                watch.say(waiting)
+                watch.say(Aside(waiting))
                 waiting = ""
             watch.pause()
         yield

@@ -89,13 +89,15 @@ def gather(spec: GuestSpec, watch: Watch) -> Parts:
     return Parts(spec, kernel, base, layers.ensure(spec, base, watch), _hardware(spec, accelerated))
 
 
-def cached_parts(spec: GuestSpec) -> Parts | None:
+def cached(spec: GuestSpec, accelerated: bool | None) -> list[cache.Entry]:
+    """The guest as it was saved with KVM or without. With None, both."""
     kernel, base = resolving.cached(spec.kernel_spec), image.cached(spec.arch)
     layer = base and layers.cached(spec, base)
-    accelerated = kvm.remembered(spec.arch)
-    if kernel is None or base is None or layer is None or accelerated is None:
-        return None
-    return Parts(spec, kernel, base, layer, _hardware(spec, accelerated))
+    if kernel is None or base is None or layer is None:
+        return []
+    choices = (True, False) if accelerated is None else (accelerated,)
+    places = (place(Parts(spec, kernel, base, layer, _hardware(spec, choice))) for choice in choices)
+    return list(filter(None, map(cache.lookup, places)))
 
 
 def _hardware(spec: GuestSpec, accelerated: bool) -> qemu.Hardware:
@@ -119,8 +121,7 @@ def place(parts: Parts) -> Path:
 
 
 def bare(parts: Parts) -> Parts:
-    """The guest that one with a container or a user's login is made from."""
-    return dataclasses.replace(parts, spec=dataclasses.replace(parts.spec, container=None, login="root"))
+    return dataclasses.replace(parts, spec=parts.spec.bare)
 
 
 def ensure(parts: Parts, watch: Watch) -> cache.Entry:

@@ -14,7 +14,7 @@ from typing import IO
 
 from verifleet.lab import storage, workdirs
 from verifleet.lab.spec import GuestSpec
-from verifleet.lab.watch import LabError, Watch
+from verifleet.lab.watch import Aside, LabError, Watch
 
 _QEMU_MEMORY = 256  # MiB beside the guest's own
 _IDLE_MARK = "idle"
@@ -65,6 +65,7 @@ def require_memory(spec: GuestSpec) -> None:
 
 
 def _memory() -> int:
+    """This machine's bytes, or fewer if a cgroup limits this process."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for v1, own in re.findall(
         r"^\d+:(memory)?:(.*)", storage.recall(Path("/proc/self/cgroup")), re.MULTILINE
@@ -121,7 +122,7 @@ class _Once:
 
     def __call__(self) -> None:
         if not self._said:
-            self._watch.say("waiting for a free core")
+            self._watch.say(Aside("waiting for a free core"))
         self._said = True
 
 

@@ -55,6 +55,11 @@ class GuestSpec:
         kconfig = self.kconfig if self.kernel.startswith(GIT) else ()
         return KernelSpec(self.kernel, self.arch, self.flavour, kconfig)
 
+    @property
+    def bare(self) -> "GuestSpec":
+        """The guest that one with a container or a user's login is made from."""
+        return replace(self, container=None, login="root")
+
     def booting(self, kernel: KernelSpec, pin: str | None = None) -> "GuestSpec":
         return replace(
             self,
@@ -67,10 +72,10 @@ class GuestSpec:
 
 
 def repository_and_revision(source: str, base: Path = Path()) -> tuple[Path, str]:
-    """Of `git:DIR@REV`. Either part may hold an @, so the folder is the first that exists."""
+    """Of `git:DIR@REV`. Either part may hold an @, so the folder is the longest that exists."""
     text = source.removeprefix(GIT)
     splits = [
         (Path(os.path.abspath(base / os.path.expanduser(text[: at.start()]))), text[at.end() :])
         for at in re.finditer("@", text)
     ]
-    return next((split for split in splits if os.path.isdir(split[0])), splits[0])
+    return next((split for split in reversed(splits) if os.path.isdir(split[0])), splits[0])

@@ -1,8 +1,10 @@
 """Looking after the cache: what is ready, newer kernels, and what can go."""
 
 import fcntl
+import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,15 +38,16 @@ class Update:
 
 def readiness(spec: GuestSpec) -> Readiness:
     with storage.explained():
-        kernel, parts = resolving.cached(spec.kernel_spec), saved.cached_parts(spec)
-        return Readiness(kernel.label if kernel else None, bool(parts and cache.lookup(saved.place(parts))))
+        kernel, accelerated = resolving.cached(spec.kernel_spec), kvm.remembered(spec.arch)
+        is_saved = accelerated is not None and bool(saved.cached(spec, accelerated))
+        return Readiness(kernel.label if kernel else None, is_saved)
 
 
 def forget_saved(specs: Iterable[GuestSpec]) -> None:
     """Has these guests booted and saved anew, with today's agent and after a new trial of KVM."""
     with storage.explained():
-        for parts in filter(None, map(saved.cached_parts, specs)):
-            for entry in filter(None, (cache.lookup(saved.place(p)) for p in (parts, saved.bare(parts)))):
+        for spec in {each for given in specs for each in (given, given.bare)}:
+            for entry in saved.cached(spec, None):
                 cache.discard(entry)
         kvm.forget()
 
@@ -56,13 +59,12 @@ def update(series: KernelSpec, watch: Watch) -> Update:
 
 
 def size(path: Path) -> int:
-    """Bytes of disk in use at or under `path`."""
+    """Bytes of disk in use under `path`, where other commands may be removing things."""
     total = 0
-    for file in (path, *path.rglob("*")):
-        try:
-            total += file.lstat().st_blocks * 512
-        except FileNotFoundError:
-            continue
+    for folder, folders, files in os.walk(path):
+        for name in (*folders, *files):
+            with suppress(FileNotFoundError):
+                total += Path(folder, name).lstat().st_blocks * 512
     return total
 
 
@@ -97,6 +99,5 @@ def _wanted(specs: Iterable[GuestSpec]) -> set[Path]:
             paths |= {building.workplace(kernel), *storage.folder("ccache").iterdir()}
         if (base := image.cached(spec.arch)) and spec.packages:
             used.append(layers.cached(spec, base))
-        if parts := saved.cached_parts(spec):
-            used.append(cache.lookup(saved.place(parts)))
+        used += saved.cached(spec, kvm.remembered(spec.arch))
     return paths | {entry.path for entry in used if entry}

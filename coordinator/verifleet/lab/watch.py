@@ -25,6 +25,10 @@ class GuestLost(Unreachable):
         self.console = console
 
 
+class Aside(str):
+    """A step that is quick, or only a wait."""
+
+
 @dataclass(frozen=True)
 class Watch:
     stop: threading.Event = field(default_factory=threading.Event)
@@ -40,7 +44,7 @@ def on_terminal(host: str) -> Callable[[str], None]:
     """For a run: names the steps that take long, if someone is looking."""
 
     def say(step: str) -> None:
-        if os.isatty(2) and not step.startswith(("waiting", "restoring")):
+        if os.isatty(2) and not isinstance(step, Aside):
             sys.stderr.write(f"{host}: {step}\n")
 
     return say

@@ -17,7 +17,7 @@ from verifleet.cli.options import json_option, location_options
 from verifleet.errors import UsageError, suggestion
 from verifleet.hosts import selection
 from verifleet.lab import guests, kept, kvm, slots, storage, upkeep
-from verifleet.lab.spec import SUITES, GuestSpec
+from verifleet.lab.spec import SUITES, GuestSpec, KernelSpec
 from verifleet.lab.watch import GuestLost, Watch
 from verifleet.reports.page import Page
 from verifleet.results.status import Status
@@ -154,9 +154,13 @@ def update(patterns: tuple[str, ...]) -> None:
             "These hosts follow no kernel series",
             "The lab notices by itself when a kernel of your own changes.",
         )
-    for done in for_each(series, lambda one, stop: upkeep.update(one, _watch(str(one), stop))):
+
+    def move(one: KernelSpec, stop: threading.Event) -> None:
+        done = upkeep.update(one, _watch(str(one), stop))
         was = "unchanged" if done.before == done.after else f"was {done.before or 'not fetched'}"
         click.echo(plain(f"{done.series}: {done.after} ({was})"))
+
+    for_each(series, move)
 
 
 @command.command()

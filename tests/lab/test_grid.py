@@ -4,8 +4,7 @@ import pytest
 
 from verifleet.errors import UsageError
 from verifleet.lab.grid import expand
-from verifleet.lab.promises import mismatches
-from verifleet.lab.spec import GuestSpec
+from verifleet.lab.spec import GuestSpec, repository_and_revision
 
 
 def names(table, base):
@@ -44,6 +43,14 @@ def test_a_kernel_path_is_relative_to_the_configuration(tmp_path):
     assert (name, spec.kernel) == ("k-mine-1", str(tmp_path / "mine+1.deb"))
 
 
+@pytest.mark.parametrize("revision", ["HEAD", "main@{1}"])
+def test_a_repositorys_path_may_hold_an_at_sign(tmp_path, revision):
+    for workspace in ("job", "job@2"):  # as Jenkins names them
+        (tmp_path / workspace / "linux").mkdir(parents=True)
+    [(_, guest)] = expand("k", {"kernel": f"git:linux@{revision}"}, tmp_path / "job@2")
+    assert repository_and_revision(guest.kernel) == (tmp_path / "job@2/linux", revision)
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [
@@ -71,39 +78,6 @@ def test_a_bad_value_is_named(tmp_path, table, message):
 def test_a_kernel_is_required(tmp_path):
     with pytest.raises(UsageError, match="has no kernel"):
         expand("k", {}, tmp_path)
-
-
-FACTS = {
-    "kernel.release": "6.12.1-cloud",
-    "kernel.version": "6.12.1",
-    "cgroup.mode": "v2",
-    "memory.hierarchy": "v2",
-    "swap.bytes": 0,
-    "root": True,
-    "container": False,
-}
-
-
-@pytest.mark.parametrize(
-    ("spec", "facts", "words"),
-    [
-        (GuestSpec("6.1"), {}, "it runs 6.12.1"),
-        (GuestSpec(cgroup="v1"), {}, "mounts are v2"),
-        (GuestSpec(cgroup="hybrid"), {"cgroup.mode": "hybrid"}, "memory controller is on v2"),
-        (GuestSpec(cgroup="v1"), {"cgroup.mode": "v1", "memory.hierarchy": None}, "mounted nowhere"),
-        (GuestSpec(swap=True), {}, "there is none"),
-        (GuestSpec(login="user"), {}, "runs as root"),
-        (GuestSpec(container="privileged"), {}, "sees none"),
-    ],
-)
-def test_a_guest_that_differs_from_its_label_says_how(spec, facts, words):
-    [sentence] = mismatches(spec, FACTS | facts)
-    assert words in sentence
-
-
-def test_matching_and_missing_facts_say_nothing():
-    assert mismatches(GuestSpec(), FACTS) == []
-    assert mismatches(GuestSpec("5.10", "v1", True, login="user", container="privileged"), {}) == []
 
 
 def test_hardware_is_an_axis_like_the_others(tmp_path):
@@ -136,8 +110,3 @@ def test_kconfig_takes_lines_and_fragment_files(tmp_path):
 def test_a_mistake_in_hardware_or_a_build_is_named(more, words, tmp_path):
     with pytest.raises(UsageError, match=words):
         expand("k", {"kernel": "6.12", **more}, tmp_path)
-
-
-def test_a_guest_without_its_cpus_or_its_flavour_is_reported():
-    found = mismatches(GuestSpec(cpus=4, flavour="rt"), {"cpu.count": 1, "config.PREEMPT_RT": None})
-    assert ["4 CPUs" in found[0], "PREEMPT_RT" in found[1]] == [True, True]
