@@ -2,6 +2,7 @@
 
 import signal
 from pathlib import Path
+from threading import Event
 
 import pytest
 
@@ -9,11 +10,13 @@ from tests.support.past import verifier
 from tests.support.project import PASSES
 from tests.support.waiting import is_running, wait_until
 from verifleet import config
+from verifleet.errors import Unreachable
 from verifleet.hosts import selection
 from verifleet.lab import grid, guests, spec, workdirs
-from verifleet.lab.watch import Watch
+from verifleet.lab.watch import GuestLost, Watch
 from verifleet.results.records import RunKind
 from verifleet.store import open_store
+from verifleet.transports.lab import connect
 from verifleet.web.panels import Panels
 from verifleet.web.views import RunViews
 
@@ -48,6 +51,19 @@ def test_the_command_on_a_cells_panel_names_the_kernel_that_was_given(project):
             store, store.results.matrix(store.delivery.plan(RunKind.RUN, None, [(target, [verifier("v")])]))
         )
         assert "verifleet run v --on k --kernel=6.1<" in Panels(views, served=True).named("v", "k")
+
+
+@pytest.mark.parametrize("kernel", [None, "6.1"])
+def test_lab_build_is_advised_only_if_it_would_boot_the_kernel_that_failed(project, monkeypatch, kernel):
+    def never_boots(*arguments, **options):
+        raise GuestLost("The guest stopped while it was booting", "")
+
+    monkeypatch.setattr(guests, "started", never_boots)
+    hosts = config.load(project.configure({"k": lab("6.12")}).folder / "verifleet.toml").hosts
+    [target] = selection.in_the_lab(selection.select(hosts, []), kernel, keep_failed=False)
+    with pytest.raises(Unreachable) as lost, connect(target.host, [], Event()):
+        pass
+    assert ("lab build k" in lost.value.next_step) == (kernel is None)
 
 
 def test_the_nightly_example_covers_every_axis():

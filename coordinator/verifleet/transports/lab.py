@@ -118,20 +118,24 @@ def connect(host: Host, command: Sequence[str], stop: threading.Event) -> Iterat
                 guests.started(host.guest, watch, idle=False, tied=not host.keep_failed, code=code)
             )
         except GuestLost as lost:
-            raise Unreachable(
-                f"{lost.cause}. The end of its console:\n{_last_words(lost.console)}",
-                f"Check its kernel and cmdline. `verifleet lab build {host.name}` shows more of the console.",
-            ) from None
+            advice = "Check its kernel and cmdline."
+            if not host.other_kernel:  # `lab build` would boot the configured one
+                advice += f" `verifleet lab build {shlex.quote(host.name)}` shows more of the console."
+            raise _with_console(lost, _last_words(lost.console), advice) from None
         link = stack.enter_context(_direct(up) if code else _over_ssh(up.guest, command, timeout))
         try:
             yield link
         except Unreachable as lost:
             if stop.is_set() or not (said := link.last_words()):
                 raise
-            raise Unreachable(f"{lost.cause}. The end of its console:\n{said}", lost.next_step) from None
+            raise _with_console(lost, said, lost.next_step) from None
         finally:
             if host.keep_failed and link.saw_failure:
                 _keep(host.name, up)
+
+
+def _with_console(lost: Unreachable, last_words: str, next_step: str) -> Unreachable:
+    return Unreachable(f"{lost.cause}. The end of its console:\n{last_words}", next_step)
 
 
 def _keep(name: str, up: Started) -> None:
