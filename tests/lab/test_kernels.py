@@ -154,7 +154,6 @@ def test_an_unsigned_mirror_is_refused(tmp_path, empty_cache, monkeypatch):
         ensure("6.1")
 
 
-@pytest.mark.lab
 def test_a_tree_whose_configuration_is_not_that_of_its_image_is_refused(tmp_path, empty_cache):
     files = {
         "arch/x86/boot/bzImage": image(),
@@ -171,6 +170,7 @@ def test_a_tree_whose_configuration_is_not_that_of_its_image_is_refused(tmp_path
     assert ensure(tmp_path / "linux").label == "6.6.0-own"
 
 
+@pytest.mark.lab
 def test_a_built_tree_gives_its_boot_modules_in_an_order_that_loads(tmp_path, request):
     debian = ensure("5.10")
     tree = tmp_path / "linux"

@@ -26,7 +26,7 @@ def counter_speed() -> int:
 
 
 def check(started: boot.Started, seconds: float, watch: Watch) -> None:
-    """Over that long. Slow answers only widen the bounds, so a true clock is never refused."""
+    """Measures for `seconds`. Slow answers only widen the bounds, so a true clock is never refused."""
 
     def ask() -> tuple[float, float, float]:
         asked = time.monotonic()

@@ -32,13 +32,13 @@ class Console:
         return "\n".join(kept[-lines:])
 
     def since(self, size: int) -> list[str]:
-        """The last of the lines after it had that size."""
+        """The lines that were printed after it had that size, or the last of them if they are many."""
         with (self.folder / FILE).open("rb") as file:
             file.seek(max(size, self.size - _MAX_BYTES))
             return _without_times(file.read(_MAX_BYTES))
 
     def whole_lines(self, start: int) -> Iterator[tuple[str, int]]:
-        """Each from that offset on, with the offset after it. One that is still being printed is left."""
+        """Each line from the offset `start` on, with the offset after it. A half-printed one is left."""
         with (self.folder / FILE).open("rb") as file:
             file.seek(start)
             while (printed := file.readline(_MAX_BYTES)).endswith(b"\n") or len(printed) == _MAX_BYTES:

@@ -147,7 +147,7 @@ def _lines(where: str, given: object) -> list[str]:
 
 
 def _memory(where: str, value: object) -> int:
-    size = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?) ?([MG])(?:i?B?)", str(value).strip(), re.IGNORECASE)
+    size = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?) ?([MG])i?B?", str(value).strip(), re.IGNORECASE)
     if not size:
         raise UsageError(f"{where} is {value!r}", 'Write a size with its unit, such as "512MiB" or "2GiB".')
     mebibytes = int(float(size[1]) * (1024 if size[2] in "Gg" else 1))

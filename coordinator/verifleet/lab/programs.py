@@ -51,12 +51,12 @@ def find(program: str) -> str:
 
 def as_root() -> list[str]:
     """What to put before a command that must keep the owners of the files it unpacks."""
-    return [find("fakeroot")] if os.geteuid() else []
+    return ["fakeroot"] if os.geteuid() else []
 
 
 def require_all(architectures: Iterable[str]) -> None:
     emulators = [ARCHITECTURES[arch].qemu for arch in architectures]
-    require(dict.fromkeys([*_ALWAYS, *emulators, *([] if os.geteuid() == 0 else ["fakeroot"])]))
+    require(dict.fromkeys([*_ALWAYS, *emulators, *as_root()]))
 
 
 def require(wanted: Iterable[str]) -> None:

@@ -23,7 +23,8 @@ from verifleet_agent.contract.facts import SPARE_SERIAL
 
 DISK = "disk.qcow2"
 _FORWARDED = (22, standby.PORT)
-# A death signal cannot be taken back from outside. This dies with us too, unless it is sent a line first.
+# For a guest that may be kept, since a death signal cannot be taken back from outside.
+# It kills QEMU when our end of its input closes, unless it was sent a line first.
 _LIFELINE = 'exec 3<&0; (read -r kept <&3 || kill -9 0) & exec "$@"'
 
 
@@ -151,7 +152,7 @@ class Machine:
             raise self.lost("QEMU stopped") from error
 
     def forwarded_ports(self, watch: Watch) -> list[int]:
-        """This machine's ends of the one for SSH, and of the direct one."""
+        """This machine's ports that lead to the guest's sshd, and to its waiting Python."""
         table = self.monitor("info usernet", watch)
         found = {its: ours for ours, its in re.findall(r"FORWARD\].*127\.0\.0\.1 +(\d+) +\S+ +(\d+)", table)}
         if len(found) != len(_FORWARDED):

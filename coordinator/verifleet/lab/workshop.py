@@ -41,13 +41,13 @@ rm /usr/sbin/policy-rc.d
 
 def decompress(supplies: Path, watch: Watch) -> None:
     """Repacks the packages in a folder, since an emulated guest takes ten times as long to undo their xz."""
-    members = (
+    script = (
         "for package; do rm -rf unpacked; "
         'dpkg-deb -R "$package" unpacked && dpkg-deb --nocheck -Znone -b unpacked "$package" || exit; done; '
         "rm -rf unpacked"
     )
     packages = supplies.rglob("*.deb")
-    programs.run([*programs.as_root(), "sh", "-c", members, "sh", *packages], watch, cwd=supplies)
+    programs.run([*programs.as_root(), "sh", "-c", script, "sh", *packages], watch, cwd=supplies)
 
 
 def work(
@@ -79,5 +79,7 @@ def work(
             errors = re.findall(r"(?m)^(?:E: |dpkg: error|lab: ).*(?:\n .*)?", console)
             last_words = console.partition("Kernel panic")[0].splitlines()[-3:]
             said = " ".join(word for line in errors[:1] or last_words for word in line.split())
-            raise LabError(f"Packages could not be installed in the guest: {said}", "Check which it lists.")
+            raise LabError(
+                f"Packages could not be installed in the guest: {said}", "Check the host's packages."
+            )
         (folder / qemu.DISK).rename(result)
