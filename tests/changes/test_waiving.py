@@ -83,3 +83,19 @@ def test_a_fail_that_resume_collects_for_a_night_is_the_next_nights_news(project
     project.write("verifleet.toml", reachable)
     assert project("resume").status == 1
     assert changes(project("nightly", "--json")) == (1, [("regressed", False)])
+
+
+def test_a_failure_that_is_too_long_to_quote_does_not_waive_the_crash_after_it(project, behave):
+    for body in (PASSES, f"{announces('known ' + 'x' * 1500)}; {announces('known ' + 'y' * 1500)}; {CRASH}"):
+        behave(body)
+        project("run", "v")
+    assert changes(project("diff", 1, 2, "--json")) == (1, [("regressed", False)])
+
+
+def test_a_waived_crash_does_not_hide_that_a_waived_failure_became_another(project, behave):
+    project.write("waivers.toml", WAIVER + WAIVER.replace("known", "SIGKILL"))
+    for body in (fails("known"), *(f"{announces(it)}; {CRASH}" for it in ("known", "data was lost"))):
+        behave(body)
+        project("run", "v")
+    assert changes(project("diff", 1, 2, "--json")) == (0, [("lost", True)])
+    assert changes(project("diff", 1, 3, "--json")) == (1, [("lost", False)])

@@ -34,16 +34,19 @@ def between_runs(store: Store, before: int, after: int) -> Diff:
 
 
 def between_subjects(store: Store, before: str, after: str) -> Diff:
-    history, before, after = store.history, canonical(before), canonical(after)
+    before, after = canonical(before), canonical(after)
     artifacts = store.subjects.artifacts(before), store.subjects.artifacts(after)
-    sides = []
-    for subject, bound in zip((before, after), artifacts, strict=True):
-        if not (seen := history.of_subject(subject)):
-            hint = suggestion(subject, history.subjects(), "Make one with `verifleet run --subject`.")
-            raise UsageError(f"No run has the subject {subject!r}", hint)
-        sides.append(best_evidence(seen, bound))
-    old, new = sides
-    return replace(_between(before, after, old, minding_doubts(new, seen)), artifacts=artifacts)
+    old = best_evidence(_of_subject(store.history, before), artifacts[0])
+    seen = _of_subject(store.history, after)
+    new = minding_doubts(best_evidence(seen, artifacts[1]), seen)
+    return replace(_between(before, after, old, new), artifacts=artifacts)
+
+
+def _of_subject(history: History, subject: str) -> list[Observation]:
+    if not (seen := history.of_subject(subject)):
+        hint = suggestion(subject, history.subjects(), "Make one with `verifleet run --subject`.")
+        raise UsageError(f"No run has the subject {subject!r}", hint)
+    return seen
 
 
 def _between(before: Run | str, after: Run | str, old: Side, new: Side) -> Diff:

@@ -84,7 +84,7 @@ class Diff:
 
 def compare(before: Side, after: Side) -> tuple[Change, ...]:
     """Worst first."""
-    known = {_message(old.attempt) for old in before.values() if old.attempt.is_detail}
+    known = {_line_failure(old.attempt) for old in before.values() if old.attempt.is_detail}
     return in_order(change for change in _changes(before, after) if _is_news(change, known))
 
 
@@ -155,12 +155,12 @@ def _changes(before: Side, after: Side) -> Iterator[Change]:
 def _is_news(change: Change, known: set[object]) -> bool:
     """Of an LTP test's lines, only a failure that the test did not have before, on whatever line."""
     if change.after and change.after.attempt.is_detail:
-        return change.after.verdict is Verdict.FAIL and _message(change.after.attempt) not in known
+        return change.after.verdict is Verdict.FAIL and _line_failure(change.after.attempt) not in known
     return bool(change.after or not (change.before and change.before.attempt.is_detail))
 
 
-def _message(line: Attempt) -> object:
-    return line.suite, line.host, line.verdict, line.result.reason
+def _line_failure(line: Attempt) -> object:
+    return line.suite, line.host, line.result.failures
 
 
 def _kind(old: Attempt, new: Attempt) -> Kind | None:

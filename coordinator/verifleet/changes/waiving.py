@@ -40,6 +40,9 @@ def waive(
         if new is None:
             return None
         if old and change.kind is Kind.LOST:
+            fails_still = change.after and change.after.verdict is Verdict.FAIL
+            if fails_still and old.key in waived_in(old.run.id) and not of_failure(new):
+                return None  # or a new failure with a waived crash would be better than that failure alone
             return _of_loss(in_force, old, new)
         was_whole = old and old.attempt.result.apart_from_failures is Verdict.PASS
         if old and was_whole and new.attempt.result.unfinished and not _of_loss(in_force, old, new):
@@ -63,12 +66,14 @@ def _of_loss(waivers: Sequence[Waiver], old: Observation, new: Observation) -> W
     lost = replace(
         old.attempt, tags=new.attempt.tags, probe=new.probe or old.probe, digest=new.attempt.digest
     )
-    why = new.attempt.result.reason or ""
-    for failure in new.attempt.result.failures if new.key == old.key else ():
-        why = why.replace(failure.text, "", 1)
-    return next(
-        (waiver for waiver in waivers if waiver.is_about(lost) and (waiver.symptom or "") in why), None
-    )
+    result = new.attempt.result
+    failures = result.failures if new.key == old.key else ()
+
+    def is_why_it_ended(symptom: str) -> bool:
+        return symptom in (result.reason or "") and not any(symptom in failure.text for failure in failures)
+
+    about = (waiver for waiver in waivers if waiver.is_about(lost))
+    return next((waiver for waiver in about if not waiver.symptom or is_why_it_ended(waiver.symptom)), None)
 
 
 def _runs_with_a_fail(store: Store, subject: str) -> dict[CellKey, set[int]]:
