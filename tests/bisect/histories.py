@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from verifleet.bisect.repository import Repository
-from verifleet.bisect.search import SameEnds, Search
+from verifleet.bisect.search import CulpritSearch, WrongEnd
 from verifleet.bisect.symptoms import Outcome
 from verifleet.results.text import shape
 
@@ -121,11 +121,15 @@ def by_verifleet(world, folder, ids):
         return f"without {commit}" if world.dice.random() < 0.5 else None
 
     try:
-        finding = Search(Repository(folder).history(*ends), measure, revert).run()
-    except SameEnds:
+        conclusion = CulpritSearch(Repository(folder).history(*ends), measure, revert).run()
+    except WrongEnd:
         return "no answer", 0, 0
-    runs = sum(step.runs for step in finding.steps)
-    return judged(finding.candidates, ids[world.culprit], finding.confirmed), len(finding.steps), runs
+    runs = sum(step.runs for step in conclusion.steps)
+    return (
+        judged(conclusion.candidates, ids[world.culprit], conclusion.confirmed),
+        len(conclusion.steps),
+        runs,
+    )
 
 
 def by_git(world, folder, ids, repeats):

@@ -154,6 +154,30 @@ def test_the_same_command_goes_on_after_ctrl_c(program, project):
     assert "going on from 8 runs" in ran.stderr
 
 
+def test_a_second_ctrl_c_ends_it_at_once_and_without_a_traceback(program, project):
+    began, told, over = (project.folder / name for name in ("began", "told", "over"))
+    program.commit(**{"b.part": BAD})
+    stubborn = f"trap 'touch {told}' TERM; touch {began}; until test -e {over}; do sleep 0.1; done"
+    process = project.start(*program.words(build=stubborn))
+    try:
+        for sign in (began, told):
+            wait_until(sign.exists, sign.name)
+            process.send_signal(signal.SIGINT)
+        assert (process.communicate(), process.returncode) == (("", ""), -signal.SIGINT)
+    finally:
+        over.touch()
+
+
+def test_a_revert_that_does_not_apply_is_told(program):
+    culprit = program.commit(**{"b.part": BAD})
+    program.commit(**{"b.part": f"{BAD} # edited since"})
+
+    ran = program.bisect()
+
+    assert (ran.status, ran.stdout.splitlines()[0]) == (0, f"The culprit is {culprit}")
+    assert "with it reverted, the newer end is skipped: the revert does not apply" in ran.stdout
+
+
 @pytest.mark.parametrize(
     ("changes", "said"),
     [

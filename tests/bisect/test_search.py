@@ -2,7 +2,7 @@ import pytest
 
 from tests.bisect.histories import compete, failure
 from verifleet.bisect.history import History
-from verifleet.bisect.search import MOST_SKIPS_IN_A_ROW, Mark, SameEnds, Search
+from verifleet.bisect.search import MOST_SKIPS_IN_A_ROW, CulpritSearch, Mark, WrongEnd
 from verifleet.bisect.symptoms import Outcome, usual
 from verifleet.results.text import shape
 
@@ -36,69 +36,73 @@ def test_on_random_git_histories_it_is_right_where_git_is_not():
 @pytest.mark.parametrize("fix", [False, True])
 def test_every_position_is_found_in_few_steps(fix):
     for first in range(1, 33):
-        finding = Search(
+        conclusion = CulpritSearch(
             line(33, fix=fix), lambda r, n=first: FAILED if (int(r) >= n) != fix else PASSED
         ).run()
 
-        assert (finding.culprit, finding.confirmed, finding.bounds) == (str(first), True, (str(first - 1),))
-        assert (finding.seeks_a_fix, len(finding.steps)) == (fix, 2 + 5)
+        assert (conclusion.culprit, conclusion.confirmed, conclusion.bounds) == (
+            str(first),
+            True,
+            (str(first - 1),),
+        )
+        assert (conclusion.seeks_a_fix, len(conclusion.steps)) == (fix, 2 + 5)
 
 
 def test_a_bad_revision_that_was_taken_for_good_is_found_out():
-    finding = Search(line(33), scripted(bad_from(5), _16=[PASSED] * 6)).run()
+    conclusion = CulpritSearch(line(33), scripted(bad_from(5), _16=[PASSED] * 6)).run()
 
-    assert (finding.culprit, finding.confirmed) == ("5", True)
-    assert {"16", "17"} <= {step.revision for step in finding.steps if step.mark is Mark.BAD}
+    assert (conclusion.culprit, conclusion.confirmed) == ("5", True)
+    assert {"16", "17"} <= {step.revision for step in conclusion.steps if step.mark is Mark.BAD}
 
 
 def test_a_rarer_symptom_takes_more_runs_for_the_same_confidence():
-    steady = Search(line(2), bad_from(1)).run()
-    rare = Search(line(2), scripted(bad_from(1), _1=[PASSED, PASSED, FAILED] * 5)).run()
+    steady = CulpritSearch(line(2), bad_from(1)).run()
+    rare = CulpritSearch(line(2), scripted(bad_from(1), _1=[PASSED, PASSED, FAILED] * 5)).run()
 
     assert (steady.rate, rare.rate) == (1, pytest.approx(1 / 3))
-    assert [finding.steps[1].passed for finding in (steady, rare)] == [10, 29]
+    assert [conclusion.steps[1].passed for conclusion in (steady, rare)] == [10, 29]
     assert 0.999 <= rare.confidence < steady.confidence < 1
 
 
 @pytest.mark.parametrize("other", [UNBUILT, Outcome(words="BLOCKED"), failure("cannot connect")])
 def test_skips_that_hide_the_culprit_give_the_range(other):
-    finding = Search(line(30), lambda r: other if 10 <= int(r) <= 12 else bad_from(11)(r)).run()
+    conclusion = CulpritSearch(line(30), lambda r: other if 10 <= int(r) <= 12 else bad_from(11)(r)).run()
 
-    assert (finding.culprit, finding.confirmed) == (None, False)
-    assert (finding.candidates, finding.bounds) == (("10", "11", "12", "13"), ("9",))
+    assert (conclusion.culprit, conclusion.confirmed) == (None, False)
+    assert (conclusion.candidates, conclusion.bounds) == (("10", "11", "12", "13"), ("9",))
 
 
 def test_a_long_broken_stretch_is_not_built_commit_by_commit():
-    finding = Search(line(500), lambda r: UNBUILT if 5 <= int(r) < 490 else bad_from(200)(r)).run()
+    conclusion = CulpritSearch(line(500), lambda r: UNBUILT if 5 <= int(r) < 490 else bad_from(200)(r)).run()
 
-    assert "200" in finding.candidates
-    assert len(finding.steps) < 3 * MOST_SKIPS_IN_A_ROW
+    assert "200" in conclusion.candidates
+    assert len(conclusion.steps) < 3 * MOST_SKIPS_IN_A_ROW
 
 
 def test_a_revert_that_does_not_help_withholds_the_confirmation():
-    finding = Search(line(9), bad_from(4), revert=lambda culprit: "99").run()
+    conclusion = CulpritSearch(line(9), bad_from(4), revert=lambda culprit: "99").run()
 
-    assert (finding.culprit, finding.confirmed, finding.reverted.mark) == ("4", False, Mark.BAD)
+    assert (conclusion.culprit, conclusion.confirmed, conclusion.reverted.mark) == ("4", False, Mark.BAD)
 
 
 def test_a_merge_whose_parents_are_both_good_is_the_culprit():
     history = History("base", "merge", {"a": ["base"], "b": ["base"], "merge": ["a", "b"]})
-    finding = Search(history, lambda revision: FAILED if revision == "merge" else PASSED).run()
+    conclusion = CulpritSearch(history, lambda revision: FAILED if revision == "merge" else PASSED).run()
 
-    assert (finding.culprit, finding.confirmed, finding.bounds) == ("merge", True, ("a", "b"))
+    assert (conclusion.culprit, conclusion.confirmed, conclusion.bounds) == ("merge", True, ("a", "b"))
 
 
 def test_a_bug_from_before_the_branches_parted_is_blamed_on_nobody():
     history = History("mended", "b", {"a": ["base"], "b": ["a"]})
-    finding = Search(history, lambda revision: PASSED if revision == "mended" else FAILED).run()
+    conclusion = CulpritSearch(history, lambda revision: PASSED if revision == "mended" else FAILED).run()
 
-    assert (finding.candidates, finding.confirmed) == ((), False)
-    assert finding.doubt.startswith("base is bad already")
+    assert (conclusion.candidates, conclusion.confirmed) == ((), False)
+    assert conclusion.doubt.startswith("base is bad already")
 
 
 def test_a_good_end_that_fails_late_is_refused():
-    with pytest.raises(SameEnds) as refused:
-        Search(line(9), scripted(bad_from(0), _0=[PASSED] * 5)).run()
+    with pytest.raises(WrongEnd) as refused:
+        CulpritSearch(line(9), scripted(bad_from(0), _0=[PASSED] * 5)).run()
 
     assert (refused.value.step.revision, refused.value.step.mark) == ("0", Mark.BAD)
 

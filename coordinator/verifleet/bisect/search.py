@@ -12,6 +12,7 @@ from math import prod
 from verifleet.bisect import symptoms
 from verifleet.bisect.history import History
 from verifleet.bisect.symptoms import Outcome
+from verifleet.errors import UsageError
 
 # The chance that a bad revision is taken for good.
 SEARCHING, CONFIRMING = 0.02, 0.001
@@ -40,7 +41,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Conclusion:
     seeks_a_fix: bool
     symptoms: tuple[str, ...]
     rate: float  # of the runs at bad revisions, those that showed it
@@ -49,7 +50,7 @@ class Finding:
     doubt: str | None  # why it is not confirmed
     confidence: float  # that no revision which it takes for good is bad
     steps: tuple[Step, ...]
-    reverted: Step | None = None
+    reverted: Step | None = None  # the newer end without the culprit; None where no revert was tried
 
     @property
     def culprit(self) -> str | None:
@@ -60,37 +61,38 @@ class Finding:
         return self.doubt is None
 
 
-class SameEnds(Exception):
-    """An end is not what it was called."""
+class WrongEnd(UsageError):
+    """The good end is not good, or the bad end is not bad."""
 
     def __init__(self, step: Step) -> None:
+        super().__init__(f"{step.revision} is not what it was called")
         self.step = step
 
 
-class Search:
+class CulpritSearch:
     def __init__(
         self,
         history: History,
         measure: Callable[[str], Outcome],
-        revert: Callable[[str], str | None] = lambda culprit: None,
+        revert: Callable[[str], str | None] | None = None,
         earlier: Mapping[str, Sequence[Outcome]] | None = None,
         tell: Callable[[Step, int | None], None] = lambda step, suspects: None,
     ) -> None:
-        """`revert` makes the newer end without a commit, if it can. `tell` hears of each step."""
+        """`revert` makes the newer end without a commit, or gives None. `tell` hears of each step."""
         self._history, self._measure, self._revert, self._tell = history, measure, revert, tell
         self._outcomes = {revision: list(outcomes) for revision, outcomes in (earlier or {}).items()}
         self._symptoms: tuple[str, ...] = ()
         self._cases: frozenset[str] = frozenset()
         self._before, self._after = (Mark.BAD, Mark.GOOD) if history.seeks_a_fix else (Mark.GOOD, Mark.BAD)
 
-    def run(self) -> Finding:
+    def run(self) -> Conclusion:
         self._learn_the_symptom()
         while True:
             for end, wanted in ((self._history.good, Mark.GOOD), (self._history.bad, Mark.BAD)):
                 if self._settle(end) is not wanted:
-                    raise SameEnds(self._step(end))
-            if (suspects := self._narrow()) and (finding := self._confirm(suspects)):
-                return finding
+                    raise WrongEnd(self._step(end))
+            if (suspects := self._narrow()) and (conclusion := self._confirm(suspects)):
+                return conclusion
 
     def _learn_the_symptom(self) -> None:
         bad = self._history.bad
@@ -101,7 +103,7 @@ class Search:
             outcomes.append(self._measure(bad))
         usual, sights = symptoms.usual(outcomes)
         if sights < LEAST_SIGHTS:
-            raise SameEnds(self._step(bad))
+            raise WrongEnd(self._step(bad))
         self._symptoms, self._cases = usual, symptoms.cases_behind(usual, outcomes)
         self._tell(self._step(bad), None)
 
@@ -129,7 +131,7 @@ class Search:
             skips = skips + 1 if self._settle(middle, suspects=len(suspects)) is Mark.SKIP else 0
         return suspects
 
-    def _confirm(self, suspects: list[str]) -> Finding | None:
+    def _confirm(self, suspects: list[str]) -> Conclusion | None:
         """Makes sure of the revisions on both sides of the suspects. None if one of them turns."""
         history, newest = self._history, suspects[-1]
         if self._settle(newest, surely=True) is not self._after:
@@ -137,7 +139,7 @@ class Search:
         if suspects[1:]:
             return self._enclosed(suspects, "the revisions that would tell them apart cannot be measured")
         if not history.parents[newest]:
-            return self._finding(
+            return self._conclusion(
                 suspects, [], "it has no parent to measure; if the clone is shallow, deepen it"
             )
         parents = {parent: self._settle(parent, surely=True) for parent in history.parents[newest]}
@@ -145,16 +147,21 @@ class Search:
             if mark is self._after and (parent in history.parents or parent == history.older):
                 return None
             if mark is self._after:
-                return self._finding([], [], f"{parent} is {mark} already, before the ends' histories part")
+                return self._conclusion(
+                    [], [], f"{parent} is {mark} already, before the ends' histories part"
+                )
         if Mark.SKIP in parents.values():
             return self._enclosed(suspects, "its parent cannot be measured")
+        if not self._revert:
+            return self._conclusion(suspects, list(parents))
         if not (without := self._revert(newest)):
-            return self._finding(suspects, list(parents))
+            unmeasured = Step(history.newer, Mark.SKIP, 0, 0, 0, "the revert does not apply")
+            return replace(self._conclusion(suspects, list(parents)), reverted=unmeasured)
         second_cause = f"the newer end is still {self._after} with it reverted, so there is a second cause"
         doubt = second_cause if self._settle(without, surely=True) is self._after else None
-        return replace(self._finding(suspects, list(parents), doubt), reverted=self._step(without))
+        return replace(self._conclusion(suspects, list(parents), doubt), reverted=self._step(without))
 
-    def _enclosed(self, suspects: list[str], doubt: str) -> Finding | None:
+    def _enclosed(self, suspects: list[str], doubt: str) -> Conclusion | None:
         """The answer then rests on the newest revisions that cleared the others."""
         history = self._history
         cleared = self._cleared(suspects[-1])
@@ -163,13 +170,13 @@ class Search:
         if any(parent not in history.parents for suspect in suspects for parent in history.parents[suspect]):
             bounds.append(history.older)
         if all(self._settle(bound, surely=True) is self._before for bound in bounds):
-            return self._finding(suspects, bounds, doubt)
+            return self._conclusion(suspects, bounds, doubt)
         return None
 
-    def _finding(self, candidates: list[str], bounds: list[str], doubt: str | None = None) -> Finding:
+    def _conclusion(self, candidates: list[str], bounds: list[str], doubt: str | None = None) -> Conclusion:
         resting_on = [self._step(revision) for revision in (*candidates[-1:], *bounds)]
         shown, passed = self._at_bad_revisions()
-        return Finding(
+        return Conclusion(
             self._history.seeks_a_fix,
             self._symptoms,
             shown / (shown + passed),

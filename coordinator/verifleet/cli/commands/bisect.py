@@ -4,9 +4,12 @@ Without --repo the ends are kernel series or point releases. With it they are co
 --artifact of any program. Give the same command again to resume. Exits 0 if the culprit is confirmed, else 3.
 """
 
+import signal
+from typing import NoReturn
+
 import click
 
-from verifleet.bisect import question
+from verifleet.bisect import running
 from verifleet.catalogue import lookup
 from verifleet.cli import context
 from verifleet.cli.options import (
@@ -59,17 +62,25 @@ def command(
     ):
         if names[1:]:
             raise UsageError(f"A bisection takes one {noun}, and there are {listing(names)}", hint)
-    asked = question.Question(verifiers[0], globs, targets[0], good, bad, repo, build, paths)
+    asked = running.Bisection(verifiers[0], globs, targets[0], good, bad, repo, build, paths)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt_once)
     try:
-        finding, titles = question.answer(asked, Watch(say=say), lambda *step: say(report.step_line(*step)))
+        found, titles = running.run(asked, Watch(say=say), lambda *step: say(report.step_line(*step)))
     except KeyboardInterrupt:
         say("the runs so far are kept: give the same command to go on")
         raise
-    document = report.finding_document(finding, titles)
+    document = report.conclusion_document(found, titles)
     if as_json:
         context.print_json(document)
     else:
-        report.print_finding(Page(), finding, titles)
+        report.print_conclusion(Page(), found, titles)
     name = "/".join([asked.verifier.name, *globs.get(asked.verifier.name, ())])
     context.keep_for_the_pages("bisect", document, (name, asked.target.host.name))
-    return Status.GOOD if finding.confirmed else Status.NOT_PROVEN
+    return Status.GOOD if found.confirmed else Status.NOT_PROVEN
+
+
+def _interrupt_once(number: int, frame: object) -> NoReturn:
+    """A second Ctrl-C ends the process at once. Raised while Python cleans up, it would print a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    raise KeyboardInterrupt

@@ -1,19 +1,19 @@
-"""What `bisect` was asked, and the search that answers it."""
+"""Carries out a bisection: it lists the revisions, measures them, and keeps the runs for resuming."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-from verifleet.bisect import bench, releases
-from verifleet.bisect.bench import Bench, Builder
+from verifleet.bisect import measuring, releases
 from verifleet.bisect.history import History
 from verifleet.bisect.journal import Journal
+from verifleet.bisect.measuring import Builder, RevisionTester
 from verifleet.bisect.repository import Repository
-from verifleet.bisect.search import Finding, Mark, SameEnds, Search, Step
+from verifleet.bisect.search import Conclusion, CulpritSearch, Mark, Step, WrongEnd
 from verifleet.bisect.symptoms import Outcome
 from verifleet.blobs import artifacts
 from verifleet.catalogue.verifier import Verifier
@@ -26,7 +26,7 @@ from verifleet.runs.cases import Globs
 
 
 @dataclass(frozen=True)
-class Question:
+class Bisection:
     verifier: Verifier
     globs: Globs
     target: Target
@@ -38,69 +38,69 @@ class Question:
 
 
 @dataclass(frozen=True)
-class _Ground:
+class _Revisions:
     """What is searched: packaged kernels, or commits."""
 
     history: History
     builder: Builder
-    revert: Callable[[str], str | None] = lambda culprit: None
+    revert: Callable[[str], str | None] | None = None
     title: Callable[[str], str] = lambda revision: ""
-    identity: Sequence[object] = field(default=())  # whatever else the runs depend on
+    identity: Sequence[object] = ()  # whatever else the runs depend on
 
 
-def answer(
-    question: Question, watch: Watch, tell: Callable[[Step, int | None], None]
-) -> tuple[Finding, Mapping[str, str]]:
-    """With the finding come the titles of its candidates."""
-    with storage.explained(), _ground(question, watch) as ground:
-        history, host = ground.history, question.target.host
-        asked = question.verifier.digest, question.globs, repr(host), question.build, question.paths
-        journal = Journal(_state() / cache.key(*asked, history.good, history.bad, *ground.identity))
+def run(
+    bisection: Bisection, watch: Watch, tell: Callable[[Step, int | None], None]
+) -> tuple[Conclusion, Mapping[str, str]]:
+    """With the conclusion come the titles of its candidates."""
+    with storage.explained(), _revisions(bisection, watch) as revisions:
+        history, host = revisions.history, bisection.target.host
+        asked = bisection.verifier.digest, bisection.globs, repr(host), bisection.build, bisection.paths
+        journal = Journal(_state() / cache.key(*asked, history.good, history.bad, *revisions.identity))
         if earlier := journal.read():
             watch.say(f"going on from {sum(map(len, earlier.values()))} runs that were made before")
-        with Bench(question.verifier, question.globs, ground.builder) as at_work:
+        with RevisionTester(bisection.verifier, bisection.globs, revisions.builder) as tester:
 
             def measure(revision: str) -> Outcome:
-                outcome = at_work.measure(revision)
+                outcome = tester.measure(revision)
                 journal.add(revision, outcome)
                 return outcome
 
             try:
-                finding = Search(history, measure, ground.revert, earlier, tell).run()
-            except SameEnds as same:
+                conclusion = CulpritSearch(history, measure, revisions.revert, earlier, tell).run()
+            except WrongEnd as wrong:
                 journal.end()
-                raise _refusal(question, same.step, is_good=same.step.revision == history.good) from None
+                raise _refusal(bisection, wrong.step, is_good=wrong.step.revision == history.good) from None
         journal.end()
-        return finding, {revision: ground.title(revision) for revision in finding.candidates}
+        return conclusion, {revision: revisions.title(revision) for revision in conclusion.candidates}
 
 
 @contextmanager
-def _ground(question: Question, watch: Watch) -> Iterator[_Ground]:
-    target, guest = question.target, question.target.host.guest
-    if question.build is not None and not (question.repo and question.paths):
+def _revisions(bisection: Bisection, watch: Watch) -> Iterator[_Revisions]:
+    target, guest = bisection.target, bisection.target.host.guest
+    if bisection.build is not None and not (bisection.repo and bisection.paths):
         raise UsageError(
             "--build needs --repo and --artifact", "Name the repository, and what the build makes."
         )
-    if not guest and not (question.repo and question.paths):
+    if not guest and not (bisection.repo and bisection.paths):
         raise UsageError(
             f"Only a lab host can boot other kernels, and {target.host.name} is none",
             "Choose one with --on. For a program, add --repo, --build and --artifact.",
         )
-    if not question.repo:
+    if not bisection.repo:
         assert guest
-        digests = [given.artifact.sha256 for given in artifacts.read(question.paths)]
-        history = releases.history(guest.kernel_spec, question.good.strip(), question.bad.strip(), watch)
-        yield _Ground(history, bench.kernels(target, str, question.paths, watch), identity=digests)
+        digests = [given.artifact.sha256 for given in artifacts.read(bisection.paths)]
+        history = releases.history(guest.kernel_spec, bisection.good.strip(), bisection.bad.strip(), watch)
+        yield _Revisions(history, measuring.kernels(target, str, bisection.paths, watch), identity=digests)
         return
-    repository = Repository.around(question.repo)
-    history = repository.history(question.good.strip(), question.bad.strip())
+    repository = Repository.around(bisection.repo)
+    history = repository.history(bisection.good.strip(), bisection.bad.strip())
     with repository.clone(watch) as clone:
-        if question.paths:
-            paths = [_in_clone(argument, repository, clone) for argument in question.paths]
-            builder = bench.programs_in(clone, question.build, paths, target, _state())
+        if bisection.paths:
+            paths = [_in_clone(argument, repository, clone) for argument in bisection.paths]
+            builder = measuring.programs_in(clone, bisection.build, paths, target, _state())
         else:
-            builder = bench.kernels(target, lambda commit: f"{GIT}{clone.path}@{commit}", (), watch)
-        yield _Ground(history, builder, lambda culprit: clone.without(culprit, history.newer), clone.title)
+            builder = measuring.kernels(target, lambda commit: f"{GIT}{clone.path}@{commit}", (), watch)
+        yield _Revisions(history, builder, lambda culprit: clone.without(culprit, history.newer), clone.title)
 
 
 def _in_clone(argument: str, repository: Repository, clone: Repository) -> str:
@@ -118,8 +118,8 @@ def _state() -> Path:
     return platformdirs.user_state_path("verifleet/bisect", ensure_exists=True)
 
 
-def _refusal(question: Question, step: Step, *, is_good: bool) -> UsageError:
-    end = f"--good {question.good}" if is_good else f"--bad {question.bad}"
+def _refusal(bisection: Bisection, step: Step, *, is_good: bool) -> UsageError:
+    end = f"--good {bisection.good}" if is_good else f"--bad {bisection.bad}"
     if step.mark is Mark.BAD:
         return UsageError(
             f"The ends do not differ: {end} fails in the same way ({step.words})", "Choose another good end."

@@ -1,4 +1,4 @@
-"""Where a revision is built and the verifier is run on it."""
+"""Builds a revision, and runs the verifier on it."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -69,8 +69,8 @@ def programs_in(
     return build
 
 
-class Bench(AbstractContextManager["Bench"]):
-    """It holds one revision at a time."""
+class RevisionTester(AbstractContextManager["RevisionTester"]):
+    """Keeps the last revision that it built, for further runs of it."""
 
     def __init__(self, verifier: Verifier, globs: cases.Globs, builder: Builder) -> None:
         self._verifier, self._globs, self._builder = verifier, globs, builder
