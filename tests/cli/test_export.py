@@ -61,6 +61,7 @@ def test_mistakes_are_refused_and_leave_the_earlier_file(ran):
     assert "There is no run 9" in ran("export", 9, "--format", "csv", "-o", "kept").refusal
     assert "Cannot write" in ran("export", "--format", "csv", "-o", "kept/below").refusal
     assert "would replace" in ran("export", "--format", "csv", "-o", ".verifleet/verifleet.db").refusal
+    assert "would replace" in ran("export", "--format", "csv", "-o", "verifleet.toml").refusal
     assert "origin" in ran("export", "--format", "kcidb", "--origin", "my-fleet").refusal
     assert "junit" in ran("export", "--format", "pdf").refusal
     assert (ran.folder / "kept").read_text() == "earlier"

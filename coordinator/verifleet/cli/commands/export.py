@@ -11,6 +11,7 @@ import click
 
 from verifleet.cli import context
 from verifleet.cli.options import location_options
+from verifleet.config import DEFAULT_NAME
 from verifleet.errors import UsageError
 from verifleet.policy.cover import waived_cells
 from verifleet.policy.file import read_waivers
@@ -34,7 +35,7 @@ def command(run: int | None, format: str, output: Path | None, waivers: Path | N
     if not re.fullmatch("[a-z0-9_]+", origin):
         raise UsageError(f"KCIDB does not take the origin {origin!r}", "Use a-z, 0-9 and _.")
     with context.open_store() as store:
-        check_distinct([output], [waivers, store.database.name])
+        check_distinct([output], [waivers, store.database.name, context.config_path() or DEFAULT_NAME])
         matrix = store.results.matrix(run)
         waived = {}
         if waivers:
