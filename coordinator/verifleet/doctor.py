@@ -77,7 +77,7 @@ def examine(config: Config, database_url: str, targets: Sequence[Target], *, boo
 
 @contextmanager
 def _if_current(url: str) -> Iterator[Store | None]:
-    """A runner makes it so when it starts."""
+    """The store, if its schema is current. If not, no runner uses it: each upgrades it as it starts."""
     with ExitStack() as stack:
         store = None
         with suppress(StoreError):  # which has a check of its own

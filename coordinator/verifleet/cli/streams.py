@@ -19,9 +19,7 @@ class _Stream(io.FileIO):
             return len(data) if self.broken else super().write(data)
         except OSError as error:
             self.broken = True
-            if (
-                self.fileno() == 2
-            ):  # there is nowhere left to say so, and a run is worth more than its remarks
+            if self.fileno() == 2:  # there is nowhere left to say so, and the run can go on
                 return len(data)
             raise VerifleetError(
                 f"Cannot write to standard output: {error.strerror}",
@@ -43,4 +41,4 @@ def guard() -> None:
 
 def say(message: str) -> None:
     """One line on standard error."""
-    print(f"verifleet: {plain(' '.join(message.split(chr(10))))}", file=sys.stderr)
+    print("verifleet: " + plain(message.replace("\n", " ")), file=sys.stderr)

@@ -26,6 +26,6 @@ class _File:
 
 def read(path: Path) -> list[Explanation]:
     explanations = inputs.typed(inputs.read_toml(path), _File, str(path)).explained
-    for bare in (each for each in explanations if not each.reason.strip()):
+    if bare := next((each for each in explanations if not each.reason.strip()), None):
         raise UsageError(f"{path}: {bare.name!r} has an empty reason", "Say why it is no news.")
     return explanations

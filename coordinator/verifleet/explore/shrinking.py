@@ -18,7 +18,8 @@ _CONFIRMATIONS = 3
 def shrunk(signs: Iterable[Sign], play: Play) -> tuple[list[Sign], list[Sign]]:
     """The findings, and the signs that did not show again."""
     shortest = {sign.identity: sign for sign in sorted(signs, key=_length, reverse=True)}
-    at_work = [(sign, work, next(work)) for sign in shortest.values() for work in [_shrink(sign)]]
+    begun = ((sign, _shrink(sign)) for sign in shortest.values())
+    at_work = [(sign, work, next(work)) for sign, work in begun]
     steady: list[Sign] = []
     unsteady: list[Sign] = []
     while at_work:

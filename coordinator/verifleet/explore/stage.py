@@ -46,7 +46,7 @@ class _Recorded:
 
 class Stage:
     def __init__(self, config: Config, targets: Sequence[Target], display: Display) -> None:
-        for host in (target.host for target in targets if not target.host.settings.disposable):
+        if host := next((target.host for target in targets if not target.host.settings.disposable), None):
             raise UsageError(
                 f"explore is for hosts that can be thrown away, and {host.name} is not disposable",
                 "Choose lab hosts with --on, or set disposable = true for it.",
@@ -57,13 +57,13 @@ class Stage:
         self.hosts = [probe.host for probe in probes]
         # By host, the first thing that kept it from playing a batch soundly.
         self.problems = {probe.host: probe.problem for probe in probes if probe.problem}
-        self._casts = [(by_name[p.host], _controllers(p.facts)) for p in probes if not p.problem]
+        self._ready = [(by_name[p.host], _controllers(p.facts)) for p in probes if not p.problem]
 
     def play(self, sequences: Sequence[Steps]) -> list[dict[str, Trace]]:
         traces: list[dict[str, Trace]] = [{} for _ in sequences]
         starts: dict[str, int] = {}
         cells = []
-        for target, controllers in self._casts:
+        for target, controllers in self._ready:
             batches = {
                 start: self._verifier(start, sequences[start : start + _BATCH], controllers)
                 for start in range(0, len(sequences), _BATCH)

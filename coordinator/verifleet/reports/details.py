@@ -29,9 +29,8 @@ def print_cell(page: Page, cell: Cell, claim: str, outputs: Sequence[Output], *,
     if cell.known_defect:
         page.line(f"A {cell.known_defect}", hang=2)
     if facts := cell.shown.facts:
-        page.line(
-            f"Host: {', '.join(filter(None, (str(facts.get('kernel.release')), *words.traits(facts)[1:])))}"
-        )
+        traits = (str(facts.get("kernel.release") or ""), *words.traits(facts)[1:])
+        page.line(f"Host: {', '.join(filter(None, traits))}")
     page.line(f"Digest: {cell.shown.digest}")
     for name, digest in cell.shown.artifacts.items():
         page.verbatim(f"Artifact: {name}, sha256 {digest}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from verifleet.reports import words
 from verifleet.reports.page import MOST_LINES
-from verifleet.results.matrix import Matrix, Row
+from verifleet.results.matrix import Cell, Matrix, Row
 from verifleet.results.records import Visit
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -20,6 +20,11 @@ def folded(matrix: Matrix) -> Matrix:
         for row in _with_few_cases(matrix)
     )
     return Matrix(matrix.run, tuple(visits.values()), rows)
+
+
+def letter(cell: Cell) -> str:
+    """Its verdict's first, in lower case if it was imported."""
+    return cell.verdict[0].lower() if cell.shown.imported else cell.verdict[0]
 
 
 def _with_few_cases(matrix: Matrix) -> list[Row]:
@@ -38,7 +43,7 @@ def _unlike(matrix: Matrix) -> dict[str, Visit]:
     alike = defaultdict(list)
     for visit in matrix.visits:
         cells = (row.cells.get(visit.host) for row in matrix.rows)
-        verdicts = "".join(cell.verdict[cell.shown.imported] if cell else "-" for cell in cells)
+        verdicts = "".join(letter(cell) if cell else "-" for cell in cells)
         alike[words.traits(visit.facts), verdicts].append(visit)
     return {
         first.host: replace(first, host=f"{first.host} and {len(rest)} like it") if rest else first

@@ -144,8 +144,7 @@ def _print_letters(page: Page, row: Row, visits: list[Visit], gaps: list[str], m
     spans: list[Span] = [name, " " * (margin - width_of(name))]
     for visit, gap in zip(visits, gaps, strict=True):
         if cell := row.cells.get(visit.host):
-            letter = cell.verdict[0].lower() if cell.shown.imported else cell.verdict[0]
-            spans.append((gap + letter, STYLES[cell.verdict]))
+            spans.append((gap + folding.letter(cell), STYLES[cell.verdict]))
         else:
             spans.append(gap + "-")
     page.verbatim(*spans)
