@@ -7,6 +7,7 @@ import pytest
 from verifleet import config
 from verifleet.errors import UsageError
 from verifleet.hosts.host import Address
+from verifleet.store import open_store
 
 LOCAL = '[hosts.a]\ntransport = "local"\n'
 SSH = '[hosts."café 1"]\ntransport = "ssh"\naddress = "ci@rack:2222"\nidentity_file = "keys/ci"\n'
@@ -31,6 +32,18 @@ def load(tmp_path, content):
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     host = load(tmp_path, saved).hosts["café 1"]
     assert (host.address, host.identity_file) == (Address("rack", "ci", 2222), tmp_path / "keys/ci")
+
+
+@pytest.mark.parametrize("tags", ['["a", "b"]', '"a,b"', '"@a, @b,"', '["a, b"]', '["a ", "b"]'])
+def test_every_tag_can_be_chosen_however_they_are_listed(tmp_path, tags):
+    assert load(tmp_path, f"{LOCAL}tags = {tags}").hosts["a"].tags == ("a", "b")
+
+
+@pytest.mark.parametrize("name", ["fix%2Flimits", "why?", "caf\udce9"])
+def test_the_database_is_beside_the_file_whatever_the_folder_is_called(tmp_path, name):
+    (tmp_path / name).mkdir()
+    with open_store(load(tmp_path / name, LOCAL).database_url):
+        assert (tmp_path / name / ".verifleet/verifleet.db").is_file()
 
 
 def test_only_lab_guests_are_disposable_unasked(tmp_path):
@@ -58,6 +71,11 @@ def test_only_lab_guests_are_disposable_unasked(tmp_path):
         ('[hosts.a]\ntransport = "ssh"\naddress = "-oProxyCommand=x"', "not an SSH address"),
         ('[hosts.a]\ntransport = "ssh"\naddress = "a:99999"', "not an SSH address"),
         ('[hosts.k6.12]\ntransport = "lab"', r'Quote the name, as in \[hosts."k6.12"\]'),
+        ('[hosts.a.example.org]\ntransport = "ssh"', r'as in \[hosts."a.example.org"\]'),
+        (LOCAL + 'broker = "b"', r"\[hosts.a\]: broker is for the whole file"),
+        ('[nightly]\nverifier_paths = ["checks"]', r"\[nightly\]: verifier_paths is for the whole file"),
+        ('[setups.s]\nup = ["true"]\nansible_inventory = "i"', "ansible_inventory is for the whole file"),
+        (LOCAL + 'cgroup_parent = "/a\\u0000"', "NUL"),
         ('[hosts.a]\ntransport = "lab"\nkernel = 5.10', "the number 5.1"),
         ('[hosts."a\\u001b"]\ntransport = "local"', "cannot be the name of a host"),
         ("# caf\xe9\n".encode("latin-1"), "not UTF-8 at line 1"),

@@ -40,3 +40,8 @@ def test_what_pasting_brought_into_toml_is_named(text, hint):
         parse_toml(text, "here")
     assert hint in refusal.value.next_step
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed():
+    with pytest.raises(UsageError, match="nested too deeply"):
+        parse_toml("a." * 100 + "a = 1", "here")

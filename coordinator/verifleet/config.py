@@ -45,11 +45,13 @@ class Config:
 
     @property
     def database_url(self) -> str:
-        if self.path:
-            return f"sqlite:///{self.folder / '.verifleet' / 'verifleet.db'}"
         import platformdirs
+        from sqlalchemy import URL
 
-        return f"sqlite:///{platformdirs.user_data_path('verifleet') / 'verifleet.db'}"
+        folder = self.folder / ".verifleet" if self.path else platformdirs.user_data_path("verifleet")
+        path = str(folder / "verifleet.db")
+        # Quoted only where it must be, since a path that is not UTF-8 cannot be.
+        return str(URL.create("sqlite", database=path)) if set(path) & set("%?") else f"sqlite:///{path}"
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ def load(path: Path | None) -> Config:
     document = inputs.read_toml(path)
     inputs.check_keys(document, (*_TABLES, *(key.name for key in fields(_TopKeys))), str(path))
     tables = {key: inputs.as_table(document.pop(key, {}), f"{path}: {key}") for key in _TABLES}
+    _check_top_keys_are_on_top(tables, path)
     top = inputs.typed(document, _TopKeys, str(path))
     defined = definitions.read(tables["facts"], tables["profiles"], path)
     config = Config(
@@ -99,9 +102,19 @@ def load(path: Path | None) -> Config:
     hosts = Hosts(partial(_all_hosts, config, top, tables["hosts"]), defined)
     if not top.ansible_inventory:
         len(hosts)  # so that every command finds a mistake in them
-    folders = [top.verifier_paths] if isinstance(top.verifier_paths, str) else top.verifier_paths
-    paths = tuple(config.folder / os.path.expanduser(folder) for folder in folders)
+    paths = tuple(config.folder / os.path.expanduser(folder) for folder in inputs.listed(top.verifier_paths))
     return replace(config, hosts=hosts, verifier_paths=paths)
+
+
+def _check_top_keys_are_on_top(tables: dict[str, dict[str, Any]], path: Path) -> None:
+    """A line added at the end of the file lands in the last table, which a command may never read."""
+    named = {f"{kind}.{name}": table for kind in _TABLES for name, table in tables[kind].items()}
+    for title, table in {"nightly": tables["nightly"], **named}.items():
+        for key in fields(_TopKeys):
+            if isinstance(table, dict) and key.name in table:
+                raise UsageError(
+                    f"{path}: [{title}]: {key.name} is for the whole file", "Move it above the first table."
+                )
 
 
 def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[str, Host]:
@@ -122,7 +135,9 @@ def _all_hosts(config: Config, top: _TopKeys, written: dict[str, Any]) -> dict[s
         except UsageError as error:
             if name in written and inherited is not None:  # the mistake may be in our own file
                 raise
-            made = [Host(name, listed[name].transport, listed[name].tags, unusable=error)]
+            tags = table["tags"] if "tags" in table else listed[name].tags
+            known = inputs.typed({"transport": listed[name].transport, "tags": tags}, _HostTable, where)
+            made = [Host(name, known.transport, _tags(known.tags), unusable=error)]
         for host in made:
             if host.name in hosts:
                 raise UsageError(f"{where}: two hosts are named {host.name!r}", "Rename one of them.")
@@ -150,16 +165,8 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
     for key in ("cgroup_parent", "state_dir", "io_device"):
         if not (getattr(given, key) or "/").startswith("/"):
             raise UsageError(f"{where}: {key} is a relative path", "Give its absolute path on the host.")
-    if any(
-        "\0" in word
-        for word in (
-            *given.via,
-            *given.ssh_args,
-            given.python or "",
-            given.state_dir or "",
-            given.io_device or "",
-        )
-    ):
+    words = (*given.via, *given.ssh_args, given.python, given.cgroup_parent, given.state_dir, given.io_device)
+    if any("\0" in word for word in words if word):
         raise UsageError(f"{where} holds a NUL character", "Remove it.")
     if not 0 < given.timeout_factor <= 1000:
         raise UsageError(
@@ -168,9 +175,7 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
     host = Host(
         name,
         given.transport,
-        tags=tuple(
-            t.removeprefix("@") for t in ([given.tags] if isinstance(given.tags, str) else given.tags)
-        ),
+        tags=_tags(given.tags),
         promises=tuple(map(str, inputs.parse_conditions(given.promises, f"{where}: promises"))),
         settings=Settings(
             given.scratch,
@@ -198,17 +203,11 @@ def _hosts(name: str, table: dict[str, Any], config: Config, where: str) -> Iter
 
 
 def _check_host_keys(name: str, table: dict[str, Any], where: str) -> None:
-    dotted = next((key for key, value in table.items() if isinstance(value, dict)), None)
-    if dotted is not None and "transport" not in table:
+    if (whole := _dotted(name, table)) != name:
         raise UsageError(
-            f"{where}: TOML reads the dot in {name}.{dotted} as a table inside a table",
-            f'Quote the name, as in [hosts."{name}.{dotted}"].',
+            f"{where}: TOML reads a dot in {whole} as a table inside a table",
+            f'Quote the name, as in [hosts."{whole}"].',
         )
-    for misplaced in fields(_TopKeys):
-        if misplaced.name in table:
-            raise UsageError(
-                f"{where}: {misplaced.name} is for the whole file", "Move it above the first table."
-            )
     inputs.check_keys(table, HOST_KEYS, where)
     transport = str(table.get("transport", ""))
     if transport not in _TRANSPORTS:
@@ -220,6 +219,19 @@ def _check_host_keys(name: str, table: dict[str, Any], where: str) -> None:
                 raise UsageError(
                     f"{where}: {key} is only for {other} hosts", "Remove it, or change transport."
                 )
+
+
+def _dotted(name: str, table: dict[str, Any]) -> str:
+    """The name as it was written, if TOML took it apart."""
+    while "transport" not in table and (inner := [k for k, v in table.items() if isinstance(v, dict)]):
+        name, table = f"{name}.{inner[0]}", table[inner[0]]
+    return name
+
+
+def _tags(given: str | list[str]) -> tuple[str, ...]:
+    """Commas part them, since `--on` could not name a tag that held one."""
+    words = ",".join(inputs.listed(given)).split(",")
+    return tuple(word.strip().removeprefix("@") for word in words if word.strip())
 
 
 def _address(text: str, where: str) -> Address:

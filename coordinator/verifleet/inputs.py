@@ -68,14 +68,15 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:
+    too_deep = UsageError(f"{where} is nested too deeply", "Flatten it.")
+    if re.search(_LONG_KEY, text):
+        raise too_deep
     try:
-        if re.search(_LONG_KEY, text):
-            raise RecursionError
         return tomllib.loads(text)
     except ValueError as error:
         raise UsageError(f"{where} is not valid TOML: {error}", _toml_hint(text, str(error))) from None
     except RecursionError:
-        raise UsageError(f"{where} is nested too deeply", "Flatten it.") from None
+        raise too_deep from None
 
 
 def _toml_hint(text: str, complaint: str) -> str:
@@ -119,6 +120,11 @@ def typed(table: object, shape: type[T], where: str) -> T:
         raise UsageError(f"{where}: {key.rstrip('`')} {problem}".replace("  ", " "), "Correct it.") from None
 
 
+def listed(given: str | Iterable[str]) -> list[str]:
+    """A setting that may be one text or several."""
+    return [given] if isinstance(given, str) else list(given)
+
+
 def checked_name(name: str, what: str) -> str:
     if not name.strip() or len(name) > MAX_NAME_LENGTH or not name.isprintable():
         raise UsageError(
@@ -130,7 +136,7 @@ def checked_name(name: str, what: str) -> str:
 
 def parse_conditions(texts: str | Iterable[str], where: str) -> tuple[Condition, ...]:
     try:
-        return conditions.parse_all([texts] if isinstance(texts, str) else texts)
+        return conditions.parse_all(listed(texts))
     except conditions.ConditionError as error:
         raise UsageError(f"{where}: {error}") from None
 

@@ -113,6 +113,7 @@ def test_a_command_arrives_whole_through_su(tmp_path):
     ("variables", "message"),
     [
         ("verifleet_scrach=no", "Did you mean verifleet_scratch?"),
+        ("VERIFLEET_SCRATCH=no", "Did you mean verifleet_scratch?"),
         ("verifleet_scratch=perhaps", "neither true nor false"),
         ("verifleet_state_dir=here", "relative path"),
         ("ansible_connection=winrm", "no transport like winrm"),
@@ -134,6 +135,14 @@ def test_a_table_spares_the_variables_that_it_overrides(tmp_path):
         tmp_path, 'a ansible_ssh_common_args="-J {{ gate }}"', '[hosts.a]\nssh_args = ["-J", "gate"]'
     )
     assert (found["a"].unusable, found["a"].ssh_args) == (None, ("-J", "gate"))
+
+
+def test_a_tag_chooses_every_host_that_was_given_it(tmp_path):
+    inventory = 'a verifleet_tags=arm,gate\nb verifleet_tags="{{ later }}"\nw ansible_connection=winrm'
+    found = hosts(tmp_path, inventory, '[hosts.b]\ntags = "gate"\n[hosts.w]\ntags = ["gate"]')
+    assert [target.host.name for target in selection.select(found, ["@gate, [ab]"])] == ["a", "b"]
+    with pytest.raises(UsageError, match="no transport like winrm"):
+        selection.select(found, ["@gate"])
 
 
 def test_a_sign_off_that_needs_an_unusable_host_is_not_accepted(project):

@@ -95,12 +95,12 @@ class Listed:
     where: str
 
     @property
-    def tags(self) -> tuple[str, ...]:
+    def tags(self) -> list[str]:
         """Needed even for a host that is unusable: without them, nobody can tell whether it was chosen."""
         self._check_spelling(only="tags")
         more = self._get(_PREFIX + "tags") or []
         tags = [*dict.fromkeys(self.groups), *(more if isinstance(more, list) else [more])]
-        return tuple(str(tag).removeprefix("@") for tag in tags)
+        return list(map(str, tags))
 
     @property
     def transport(self) -> str:
@@ -130,7 +130,7 @@ class Listed:
         elif transport != self.transport:
             own = {key: value for key, value in own.items() if key not in SSH_KEYS}
         table = {key: value for key, read in derived.items() if key not in given and (value := read())}
-        return {"transport": transport, **table, **own, "tags": [*self.tags]}
+        return {"transport": transport, **table, **own, **({} if "tags" in written else {"tags": self.tags})}
 
     def _address(self) -> str:
         name = str(self._get("ansible_ssh_host", "ansible_host") or self.host)
@@ -204,8 +204,8 @@ class Listed:
         """Roles and users have variables with this prefix too, so only a near miss is refused."""
         known = [*self.keys, "user"]
         for name in self.values:
-            if name.startswith(_PREFIX) and (key := name.removeprefix(_PREFIX)) not in known:
-                meant = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
+            if name.lower().startswith(_PREFIX) and name.removeprefix(_PREFIX) not in known:
+                meant = difflib.get_close_matches(name.lower().removeprefix(_PREFIX), known, n=1, cutoff=0.8)
                 if meant and only in (None, meant[0]):
                     raise UsageError(
                         f"{self.where}: unknown variable {name}", f"Did you mean {_PREFIX}{meant[0]}?"

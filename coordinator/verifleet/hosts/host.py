@@ -65,9 +65,7 @@ class Host:
     other_kernel: bool = False  # its guest boots another kernel than the configured one, for this run
     keep_failed: bool = False
     ssh_args: tuple[str, ...] = ()
-    unusable: UsageError | None = (
-        None  # for one of an inventory's, which stops only a command that chooses it
-    )
+    unusable: UsageError | None = None  # why an inventory's host stops a command that chooses it
     pool: str | None = None
 
     @property

@@ -128,7 +128,7 @@ def in_the_lab(targets: Sequence[Target], kernel: str | None, *, keep_failed: bo
 
 def without_runners(targets: Sequence[Target], command: str) -> list[Target]:
     """For a command that stores no runs, and so has no runners. A lab guest is the same on any machine."""
-    for host in (target.host for target in targets if target.host.pool and not target.host.guest):
+    if host := next((target.host for target in targets if target.host.pool and not target.host.guest), None):
         raise UsageError(
             f"{command} does not go through runners, and {host.name} is in the pool {host.pool}",
             "Choose other hosts with --on, or run it where they can be reached, with no pool set.",
