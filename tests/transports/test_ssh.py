@@ -116,6 +116,12 @@ def test_a_proxy_command_is_used(user, sshd, bastion):
     assert "Accepted publickey" in (bastion.folder / "log").read_text()
 
 
+def test_a_stray_word_in_ssh_args_does_not_lead_to_another_machine(user, sshd):
+    user.write("home/.ssh/config", stanza("rack", sshd) + stanza("gate", sshd))
+    found = cell(user, sshd.host(address="rack", ssh_args=["gate"]))
+    assert found["verdict"] == "UNREACHABLE" and "gate" in found["reason"]
+
+
 def test_a_loop_of_jump_hosts_is_named(user, sshd):
     user.write("home/.ssh/config", stanza("a", sshd, "ProxyJump b") + stanza("b", sshd, "ProxyJump a"))
     assert "loop" in cell(user, {"transport": "ssh", "address": "a"})["remedy"]

@@ -84,6 +84,8 @@ def resolve(host: Host) -> Route:
         raise Unreachable(f"there is no key file {host.identity_file}", "Correct identity_file.")
     config = _config_file(host.ssh_args)
     options = first = _ask(config, *arguments(host), "--", host.address.name)
+    if (taken := _one(options, "host") or host.address.name).lower() != host.address.name.lower():
+        raise Unreachable(f"ssh takes the {taken} in ssh_args for the host", "Give only options there.")
     for _ in range(_MOST_JUMPS + 1):  # `ssh` itself would follow a loop until it ran out of processes
         if not (jumps := _one(first, "proxyjump")):
             return Route(host, config, options, _one(first, "proxycommand") or _endpoint(first))
