@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.support.project import PASSES
+
 ON_KIT = """from verifleet_agent.kit import verifier
 from {helper} import LIMIT
 
@@ -66,6 +68,16 @@ def test_being_imported_takes_no_verifier_out_of_the_catalogue(team):
     team.write("checks/other.py", "import kit, values\n")
     team.write("checks/values.py", "")
     assert set(listed(team, "checks")) == {"kit", "net.kit", "other", "plain", "sh.t"}
+
+
+def test_a_name_that_is_also_another_modules_takes_no_verifier_out(team):
+    team.write("checks/other.py", "import docker, signal\n")
+    team.write("checks/signal.py", PLAIN)
+    team.write("checks/docker/__init__.py", "")
+    team.script("checks/docker/deep/limits.sh", PASSES)
+    team.script("checks/net/shared/_tools/build.sh", PASSES)
+    names = {"signal", "docker.deep.limits", "other", "kit", "net.kit", "plain", "sh.t"}
+    assert set(listed(team, "checks")) == names
 
 
 def test_an_installed_pack_is_the_same_as_its_folder_and_a_broken_one_is_refused(team):

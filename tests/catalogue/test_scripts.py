@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.kit import SOUND, kit_verifier
-from tests.support.project import PASSES
+from tests.support.project import PASSES, shell
 
 
 def test_scripts_run_as_windows_editors_save_them(project):
@@ -64,12 +64,30 @@ def test_any_file_of_a_folder_changes_the_digest(project):
         ({"path": "absent", "command": ["x"]}, "does not exist"),
         ({"path": "suite/a.sh", "command": ["x"]}, "either path or command"),
         ({"path": "suite/a.sh", "protocol": "tap"}, "Did you mean 'ktap'?"),
+        ({"path": "suite/a.sh", "timeout": "soon"}, "[verifiers.v]"),
+        ({"path": "suite/a.sh", "collect": ["a", "{scratch}/memory.stat"]}, "{scratch} is not filled in"),
+        ({"command": ["x"], "protocol": "junit", "report": "{artifact}/a.xml"}, "{artifact} is not filled"),
     ],
 )
 def test_a_wrong_table_is_refused(project, table, words):
     project.write("suite/a.sh", "")
     (project.folder / "suite/empty").mkdir()
     assert words in project.configure(verifiers={"v": table})("list", "v").refusal
+
+
+def test_a_table_may_change_one_of_two_settings_that_go_together(project):
+    writes = """echo '<testsuite><testcase name="a"/></testsuite>' > new.xml"""
+    script = project.script("v.sh", writes, protocol="junit", report="old.xml")
+    project.configure(verifiers={"v": {"path": script, "report": "new.xml"}})
+    assert project("run", "v", "--json").verdicts == {("v", "here"): "PASS", ("v/a", "here"): "PASS"}
+
+
+def test_collecting_a_folder_says_how_to_name_its_files(project):
+    project.configure(verifiers={"v": shell("mkdir logs; echo a > logs/a", collect=["logs", "logs/**"])})
+    notes = project("run", "v", "--json").cells["v", "here"]["notes"]
+    assert [note for note in notes if "logs" in note] == [
+        "logs is a folder, and was not collected; logs/** names its files"
+    ]
 
 
 def test_a_kit_verifier_is_read_without_being_run(project):
@@ -110,6 +128,8 @@ def test_a_wrong_declaration_is_refused(project, old, new, words):
         ("# /// script\n# [tools.verifleet]", "unknown key 'tools'"),
         ("# /// script", "unknown key 'needs'"),
         ("# // script\n# [tool.verifleet]", "is not opened"),
+        ("# /// script\n# dependencies = []\n# ///\n# [tool.verifleet]", "ends before [tool.verifleet]"),
+        ("# /// script\n# ///\n\n# /// script\n# [tool.verifleet]", "ends before [tool.verifleet]"),
         ("#/// script\n# dependencies = []\n# [tool.ruff]\n# [tool.verifleet]", "kernel.version<3"),
     ],
 )

@@ -152,6 +152,17 @@ def test_a_mistake_stops_only_a_command_that_could_choose_the_suite(project, tab
     assert project("list", "memory.*").status == 0
 
 
+def test_a_name_that_would_hide_a_verifier_is_refused(project):
+    selftests(project, {"a/b": "true", "a.b": "false"})
+    assert "two tests are named net.lib.a.b" in project("list", "k").refusal
+    project.write("tree/kselftest-list.txt", "net/lib:a.b\n" * 2)
+    assert len(chosen(project, "k")) == 1
+    project.configure(
+        suites={"k": {"kind": "kselftest", "path": "tree"}}, verifiers={"k": {"command": ["x"]}}
+    )
+    assert "another verifier is named k." in project("list", "k").refusal
+
+
 EXPRESSIONS = st.recursive(
     st.sampled_from(["CONFIG_A", "CONFIG_B=y", "CONFIG_B=m", "CONFIG_A=n"]),
     lambda part: (

@@ -26,7 +26,11 @@ def collect(patterns: Sequence[str]) -> tuple[list[Collected], list[str]]:
         with suppress(RecursionError):
             found = sorted(islice(filter(os.path.isfile, glob.iglob(pattern, recursive=True)), MAX_FILES + 1))
         names.update(dict.fromkeys(found))
-        notes += [] if found else [f"nothing to collect matched {pattern}"]
+        if os.path.isdir(pattern):
+            inside = os.path.join(pattern, "**")
+            notes.append(f"{pattern} is a folder, and was not collected; {inside} names its files")
+        elif not found:
+            notes.append(f"nothing to collect matched {pattern}")
     if len(names) > MAX_FILES:
         notes.append(f"only {MAX_FILES} files were collected, which is the limit")
     files, room = [], MAX_TOTAL_BYTES

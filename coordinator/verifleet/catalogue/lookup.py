@@ -112,7 +112,7 @@ def _known(supplies: Supplies, patterns: Sequence[str]) -> dict[str, Callable[[]
     for name in config.suites:
         if any(start.startswith(f"{name}.") or f"{name}.".startswith(start) for start in starts):
             members = suites.members(name, supplies)
-            if taken := members.keys() & known.keys():
+            if taken := {name, *members} & known.keys():
                 raise UsageError(
                     f"{config.path}: [suites.{name}]: another verifier is named {min(taken)}",
                     "Choose another name for the suite.",
@@ -144,7 +144,7 @@ def _matching(pattern: str, known: dict[str, Callable[[], Verifier]], supplies: 
 
 
 def _script(path: Path, known: dict[str, Callable[[], Verifier]], supplies: Supplies) -> Verifier:
-    """A file that the configuration also names keeps the settings given there."""
+    """A file keeps the settings of a `[verifiers]` table that has its stem and its path."""
     table = supplies.config.verifiers.get(path.stem)
     if isinstance(table, dict) and supplies.path(str(table.get("path"))).resolve() == path.resolve():
         return known[path.stem]()

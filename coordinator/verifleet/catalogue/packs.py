@@ -1,6 +1,8 @@
 """A team's own verifiers: the folders that `verifier_paths` and `verifleet.packs` entry points name."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -83,6 +85,7 @@ def _in_group(folder: Path, root: Path) -> Iterator[Member]:
     programs = scripts.in_folder(folder)
     entries = sorted(path for path in folder.iterdir() if _counts(path.name))
     imported = {name for path in entries if path.suffix == ".py" for name in _imports(path)}
+    imported -= sys.stdlib_module_names  # `import signal` does not mean a verifier called signal.py
     helpers = tuple(
         path for path in entries if path.name.startswith("_") or (path.stem in imported and _is_library(path))
     )
@@ -103,9 +106,15 @@ def _imports(path: Path) -> list[str]:
 def _is_library(path: Path) -> bool:
     """Whether nothing in it says that it is meant to be run."""
     if path.is_dir():
-        return (path / "__init__.py").exists() and all(map(_is_library, path.glob("*.py")))
+        return (path / "__init__.py").exists() and all(map(_is_library, _programs_below(path)))
     runs = rb"(?m)\A#!|^#[ \t]*///[ \t]*script|^@[\w.]*verifier\b"
     return path.suffix == ".py" and not re.search(runs, scripts.read_helper(path))
+
+
+def _programs_below(top: Path) -> Iterator[Path]:
+    for folder, inner, _ in os.walk(top):
+        inner[:] = [name for name in inner if not name.startswith((".", "_"))]
+        yield from scripts.in_folder(Path(folder))
 
 
 def _files(path: Path) -> list[Path]:

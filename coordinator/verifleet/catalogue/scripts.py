@@ -22,6 +22,7 @@ MAX_SCRIPT_BYTES = 64 << 20
 
 _PYTHON, _SHELL = ".py", ".sh"
 _PEP_723_KEYS = ("dependencies", "requires-python", "tool")
+_OWN_HEADING = rb"(?m)^#[ \t]*\[tool\.verifleet\][ \t\r]*$"
 _ELF = b"\x7fELF"
 
 
@@ -37,11 +38,12 @@ def from_file(
     name: str | None = None,
     overrides: dict[str, object] | None = None,
     helpers: Mapping[str, bytes] | None = None,
+    overrides_at: str = "",
 ) -> Verifier:
     """`helpers` are files to put beside a script, by their names there."""
     name = inputs.checked_name(name or path.stem, "verifier")
     file_name = inputs.checked_name(path.name, "script")
-    where = f"{path}: [tool.verifleet]"
+    where = f"{overrides_at}, or {path}" if overrides and overrides_at else f"{path}: [tool.verifleet]"
     if _is_elf(path):
         declared = inputs.typed(overrides or {}, Settings, where)
         return build(name, declared, where, supplies, [f"./{file_name}"], sources.of_program(path))
@@ -75,11 +77,10 @@ def from_config(name: str, table: object, supplies: Supplies, where: str) -> Ver
             f"{where} needs either path or command",
             "Use path for a file to send, command for one on the host, and both only for a folder.",
         )
-    verifier = build(name, given, where, supplies, given.command or [])  # so that mistakes are placed here
     if path is None:
-        return verifier
+        return build(name, given, where, supplies, given.command or [])
     overrides = {key: value for key, value in inputs.as_table(table, where).items() if key != "path"}
-    return from_file(path, supplies, name, overrides)
+    return from_file(path, supplies, name, overrides, overrides_at=where)
 
 
 def read_helper(path: Path) -> bytes:
@@ -104,10 +105,8 @@ def _is_program(path: Path) -> bool:
         return not path.exists()
     with path.open("rb") as file:
         start = file.read(8)
-    if start.startswith(_ELF):
-        return not re.search(
-            r"\.(so[.0-9]*|k?o)$", path.name
-        )  # libraries and objects are for programs to use
+    if start.startswith(_ELF):  # unless it is a library or an object
+        return not re.search(r"\.(so[.0-9]*|k?o)$", path.name)
     if path.suffix.lower() in (_PYTHON, _SHELL) or _as_unix_text(start).startswith(b"#!"):
         return True
     # Some file systems mark every file executable, a README too.
@@ -173,13 +172,16 @@ def _metadata(code: bytes, path: Path) -> dict[str, object]:
     where = f"The `# /// script` block of {path}"
     opening = re.search(rb"(?m)^#[ \t]*///[ \t]*script[ \t\r]*\n", code)
     if not opening:
-        if re.search(rb"(?m)^#[ \t]*\[tool\.verifleet\][ \t\r]*$", code):
+        if re.search(_OWN_HEADING, code):
             raise UsageError(f"{where} is not opened", "Put the line `# /// script` above [tool.verifleet].")
         return {}
     lines = [""] * code.count(b"\n", 0, opening.end())  # so that an error names the file's own line
     for line in code[opening.end() :].decode(errors="replace").split("\n"):
         if re.fullmatch(r"#\s*///\s*", line):
-            return _own_table(inputs.parse_toml("\n".join(lines), where), where)
+            own = _own_table(inputs.parse_toml("\n".join(lines), where), where)
+            if not own and re.search(_OWN_HEADING, code.split(b"\n", len(lines))[-1]):
+                raise UsageError(f"{where} ends before [tool.verifleet]", "Put the settings in that block.")
+            return own
         if not line.startswith("#"):
             break
         lines.append(line[1:].removeprefix(" ").rstrip("\r"))

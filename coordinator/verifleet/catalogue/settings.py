@@ -8,8 +8,8 @@ from verifleet.blobs.sources import Source
 from verifleet.catalogue.supplies import DEFAULT_TIMEOUT, Supplies, environment
 from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import UsageError, suggestion
+from verifleet_agent.contract import placeholders
 from verifleet_agent.contract.messages import Program
-from verifleet_agent.contract.placeholders import SCRATCH
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,18 @@ def build(
             f'{where}: protocol = "junit" and report go together',
             'Give both or neither. report names the file that the command writes, such as "out.xml".',
         )
-    collect = [given.collect] if isinstance(given.collect, str) else given.collect
+    collect = [*inputs.listed(given.collect), *filter(None, [given.report])]
+    if unfilled := placeholders.of_program(Program(timeout=0, command=collect)):
+        raise UsageError(
+            f"{where}: {min(unfilled)} is not filled in collect or report",
+            "Have the command write or copy the file into its working directory, and name it there.",
+        )
     env = environment(given.env, command, where)
     setup, setup_folder = supplies.setup(given.setup, where) if given.setup else (None, None)
     program = Program(
         timeout=inputs.parse_seconds(given.timeout, f"{where}: timeout"),
         needs=[str(need) for need in inputs.parse_conditions(given.needs, f"{where}: needs")],
-        scratch=any(SCRATCH in word for word in (*env.values(), *command)),
+        scratch=any(placeholders.SCRATCH in word for word in (*env.values(), *command)),
         env=env,
         command=command,
         script=script[0] if script else None,
@@ -58,7 +63,7 @@ def build(
         files={**(helpers or {}), **dict([script] if script else [])},
         folder=folder.blob if folder else None,
         setup=setup,
-        collect=[*collect, given.report] if given.report else collect,
+        collect=collect,
         report=given.report,
     )
     sent = tuple(filter(None, (folder, setup_folder)))

@@ -43,7 +43,7 @@ def members(name: str, supplies: Supplies) -> dict[str, Callable[[], Verifier]]:
     if given.kind not in ("kselftest", "ltp"):
         raise UsageError(f"{where}: unknown kind {given.kind!r}", 'The kinds are "kselftest" and "ltp".')
     if given.kind == "ltp":
-        tests = ltp.tests(tree, _listed(given.runtest), given.env.keys(), where)
+        tests = ltp.tests(tree, inputs.listed(given.runtest), given.env.keys(), where)
     elif given.runtest:
         raise UsageError(f"{where}: runtest is for LTP", f"Choose selftests by name: run '{name}.cgroup.*'.")
     else:
@@ -60,7 +60,7 @@ def _verifier(
     test = describe()
     settings = Settings(
         claim=test.claim,
-        needs=[*_listed(given.needs), *(test.needs if given.predict else ())],
+        needs=[*inputs.listed(given.needs), *(test.needs if given.predict else ())],
         protocol=test.protocol,
         timeout=test.timeout if given.timeout is None else given.timeout,
         env=given.env,
@@ -69,7 +69,3 @@ def _verifier(
     command = ["sh", "-c", test.script, name, given.on_host or ".", *test.arguments]
     folder = None if given.on_host else supplies.folder(supplies.path(given.path))
     return build(inputs.checked_name(name, "test"), settings, where, supplies, command, folder)
-
-
-def _listed(given: str | list[str]) -> list[str]:
-    return [given] if isinstance(given, str) else given

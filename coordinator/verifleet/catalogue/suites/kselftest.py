@@ -30,13 +30,15 @@ def tests(tree: Path, where: str) -> Tests:
             f"{where}: {tree} has no {_LIST}",
             "Name the folder that `make -C tools/testing/selftests install` makes.",
         )
-    found: Tests = {}
+    found: dict[str, tuple[str, str]] = {}
     for number, line in entries(tree / _LIST):
         collection, _, test = map(str.strip, line.partition(":"))
         if not (collection and test):
             raise UsageError(f"{tree / _LIST}, line {number}: {line!r} is no test", "Write COLLECTION:TEST.")
-        found[f"{collection}.{test}".replace("/", ".")] = partial(_describe, tree, collection, test)
-    return found
+        name = f"{collection}.{test}".replace("/", ".")
+        if found.setdefault(name, (collection, test)) != (collection, test):
+            raise UsageError(f"{tree / _LIST}, line {number}: two tests are named {name}", "Rename one.")
+    return {name: partial(_describe, tree, *listed) for name, listed in found.items()}
 
 
 def _describe(tree: Path, collection: str, test: str) -> Test:
