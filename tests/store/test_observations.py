@@ -72,3 +72,14 @@ def test_a_run_is_no_night_if_it_has_a_failure_that_the_report_lacked(store):
     assert store.results.run(1).kind is RunKind.RUN
     store.history.label_as_nightly(1, failures=1)
     assert store.results.run(1).kind is RunKind.NIGHTLY
+
+
+def test_marks_are_the_attempts_around_a_run_and_a_third_of_them_follow_it(store):
+    results = [PASS, FAIL, ERROR] * 4
+    runs = [record(store, "v", Judgement(result)) for result in results]
+    record(store, "other", Judgement(PASS))
+    found = store.history.marks("v", ["h", "never-run"], 6, around=store.results.run(runs[6]))
+    assert list(found) == ["h"]
+    assert [(mark.run, mark.verdict, mark.imported) for mark in found["h"]] == [
+        (run, result.verdict, False) for run, result in list(zip(runs, results, strict=True))[3:9]
+    ]

@@ -34,3 +34,12 @@ def test_the_list_of_runs_follows_the_store_and_fits_a_phone(browser, project, p
         past.run({"h": {word: word for word in ("PASS", "FAIL", "BLOCKED", "ERROR")}}, subject="6.12.9-rc1")
         expect(page.locator("#runs a")).to_have_text(["Run 2", "Run 1"])
         expect(page.locator("#runs .mark.ERROR")).to_be_in_viewport(ratio=1)
+
+
+def test_hosts_that_failed_are_plotted_first_and_any_host_can_be_flaky(page, past, tmp_path):
+    steady, flipping = [f"a{n:02}" for n in range(3)], [f"b{n:02}" for n in range(26)]
+    for word in ("FAIL", "PASS"):
+        past.run({host: {"v": "PASS" if host in steady else word} for host in steady + flipping})
+    show(page, tmp_path, export_html(past.store, 2), "#verifier=v")
+    expect(page.locator(".legend button")).to_have_text(flipping[:24])
+    expect(page.locator("#history tr", has_text="flaky").locator("a")).to_have_text(flipping)

@@ -89,3 +89,10 @@ def traits(facts: Facts) -> tuple[str, str, str, str]:
         "" if swap is None else "swap" if swap else "no swap",
         " ".join(vantage),
     )
+
+
+def description(facts: Facts) -> str:
+    """A host in one line."""
+    _, mode, swap, vantage = traits(facts)
+    parts = (str(facts.get("kernel.release") or ""), mode and f"cgroup {mode}", swap, vantage)
+    return ", ".join(filter(None, parts))

@@ -9,6 +9,15 @@ from verifleet_agent.contract.verdicts import Verdict
 CellKey = tuple[str, str]  # verifier, host
 
 
+class Mark(Struct, frozen=True, gc=False):
+    """As much of an attempt as a strip of past verdicts shows. It costs a tenth of the whole to read."""
+
+    attempt: int
+    run: int
+    verdict: Verdict
+    imported: bool
+
+
 class Observation(Struct, frozen=True, gc=False):
     """An attempt, with the run that it was part of. Smaller than a dataclass, as there may be a million."""
 

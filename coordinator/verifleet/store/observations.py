@@ -9,11 +9,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import product
+from operator import attrgetter
 
 import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
-from verifleet.results.observation import CellKey, Observation
+from verifleet.results.observation import CellKey, Mark, Observation
 from verifleet.results.records import Attempt, Probe, Run, RunKind
 from verifleet.store import rows
 from verifleet.store.database import Database
@@ -23,6 +24,12 @@ from verifleet_agent.contract.verdicts import Verdict
 
 MEASURED = (Verdict.PASS, Verdict.FAIL)
 _MOST_NAMES = 20  # beyond it, searching a probe costs more than reading it
+_BY_ID = attrgetter("attempt")
+# As text, so that all of a cell's come back as one value.
+_MARK = (
+    sa.cast(attempts.c.id, sa.Text) + " " + sa.cast(attempts.c.run_id, sa.Text)
+    + sa.case((attempts.c.imported, " imported"), else_="")
+).label("mark")  # fmt: skip
 
 
 def is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -111,30 +118,44 @@ class History:
                 connection.scalars(sa.select(visits.c.host).join(runs).where(runs.c.subject == subject))
             )
 
-    def recent(
+    def recent(self, verifier: str, hosts: Iterable[str], most: int) -> list[Observation]:
+        """The last `most` attempts at a verifier on each host."""
+        marks = self.marks(verifier, hosts, most)
+        return self.by_id([mark.attempt for of_host in marks.values() for mark in of_host])
+
+    def marks(
         self, verifier: str, hosts: Iterable[str], most: int, around: Run | None = None
-    ) -> list[Observation]:
-        """The last `most` attempts at a verifier on each host. With `around`, a third may follow that run."""
+    ) -> dict[str, list[Mark]]:
+        """By host, its last `most` attempts, oldest first. With `around`, a third may follow that run."""
         a, keys = attempts.c, [(host, verdict.value) for host in hosts for verdict in Verdict]
         table, (host, verdict) = self._table(keys, 2)
-        in_cell = sa.select(a.id).filter_by(verifier=verifier, host=host, verdict=verdict).correlate(table)
+        in_cell = sa.select(_MARK).where(a.verifier == verifier, a.host == host, a.verdict == verdict)
 
-        def first(number: int, query: sa.Select[int], *, newest: bool) -> dict[str, list[int]]:
-            some = query.order_by(a.id.desc() if newest else a.id).limit(number).subquery()
-            listed = sa.select(sa.func.aggregate_strings(sa.cast(some.c.id, sa.Text), " ")).scalar_subquery()
-            found = defaultdict[str, list[int]](list)
+        def first(number: int, query: sa.Select[str], *, newest: bool) -> dict[str, list[Mark]]:
+            some = query.correlate(table).order_by(a.id.desc() if newest else a.id).limit(number).subquery()
+            listed = sa.select(sa.func.aggregate_strings(some.c.mark, ",")).scalar_subquery()
+            found = defaultdict[str, list[Mark]](list)
             with self._database.reading() as connection:
-                for name, ids in connection.execute(sa.select(host, listed).select_from(table)).all():
-                    found[name] += map(int, (ids or "").split())
-            return {name: sorted(ids, reverse=newest)[:number] for name, ids in found.items()}
+                for name, word, text in connection.execute(
+                    sa.select(host, verdict, listed).select_from(table)
+                ).all():
+                    if text:
+                        found[name] += _marks(text, Verdict(word))
+            return {name: sorted(marks, key=_BY_ID, reverse=newest)[:number] for name, marks in found.items()}
 
         earlier = first(most, in_cell.where(a.run_id + 0 <= around.id) if around else in_cell, newest=True)
         later = {}
         if around and self._has_run_after(around):
             later = first(most // 3, in_cell.where(a.run_id + 0 > around.id), newest=False)
-        return self._by_id(
-            [id for name, ids in earlier.items() for id in [*later.get(name, ()), *ids][:most]]
-        )
+        chosen = {name: [*later.get(name, ()), *earlier.get(name, ())][:most] for name in earlier | later}
+        return {name: sorted(marks, key=_BY_ID) for name, marks in chosen.items()}
+
+    def by_id(self, ids: Sequence[int]) -> list[Observation]:
+        return self._observe(*(attempts.c.id.in_(part) for part in rows.in_parts(ids)))
+
+    def run_dates(self, ids: Iterable[int]) -> dict[int, datetime]:
+        with self._database.reading() as connection:
+            return {row.id: row.started_at for row in rows.fetch(connection, runs, ids)}
 
     def newest(
         self,
@@ -217,7 +238,7 @@ class History:
                 .group_by(attempts.c.host, attempts.c.run_id)
             )
             ids = [id for host, run, id in connection.execute(firsts) if (host, run) in missed]
-        return self._by_id(ids)
+        return self.by_id(ids)
 
     def last_probe_before(self, run: Run) -> int:
         """The id of the newest probe, of any host, when the run was planned."""
@@ -258,7 +279,7 @@ class History:
         query = sa.select(newest.order_by(attempts.c.id.desc()).limit(1).scalar_subquery()).select_from(table)
         with self._database.reading() as connection:
             ids = list(filter(None, connection.scalars(query)))
-        return self._by_id(ids)
+        return self.by_id(ids)
 
     def _table(
         self, keys: Iterable[Sequence[str]], width: int
@@ -284,9 +305,11 @@ class History:
         with self._database.reading() as connection:
             return sorted(value for value in connection.scalars(sa.select(steps)) if value is not None)
 
-    def _by_id(self, ids: Sequence[int]) -> list[Observation]:
-        return self._observe(*(attempts.c.id.in_(part) for part in rows.in_parts(ids)))
-
     def _observe(self, *choices: sa.ColumnElement[bool]) -> list[Observation]:
         with self._database.reading() as connection:
             return Reader(connection, self._probes).observations(*choices)
+
+
+def _marks(listed: str, verdict: Verdict) -> list[Mark]:
+    each = map(str.split, listed.split(","))
+    return [Mark(int(attempt), int(run), verdict, bool(imported)) for attempt, run, *imported in each]

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from verifleet.changes import timeline
-from verifleet.changes.timeline import Timeline
 from verifleet.policy.names import matches_row
 from verifleet.reports import words
 from verifleet.results.drift import between_probes, fact_order
@@ -18,7 +16,8 @@ from verifleet.results.splits import Split, splits
 from verifleet.results.text import decode
 from verifleet.store.browsing import Browsing
 from verifleet.store.investigations import Investigation
-from verifleet.web import plots
+from verifleet.web import past, plots
+from verifleet.web.past import Past
 from verifleet.web.rendering import macro, render
 from verifleet.web.views import RunViews
 from verifleet.where.ranking import Candidate, Ranking, Standing
@@ -51,14 +50,14 @@ class Panels:
             return self.host(self._visits[host])
         row = self._views.row(verifier)
         if not host:
-            return self._verifier(row, self._timelines(row, row.cells, HISTORY))
+            return self._verifier(row, self._past(row, row.cells, HISTORY))
         cell = self._views.cell(verifier, host)
-        return dict(self._cells(row, [cell], self._timelines(row, [host], HISTORY)))[host]
+        return dict(self._cells(row, [cell], self._past(row, [host], HISTORY)))[host]
 
     def of_row(self, row: Row, depth: int) -> list[tuple[str, str]]:
         """All of a row's by host, with the verifier's own under no name."""
-        timelines = self._timelines(row, row.cells, depth)
-        return [("", self._verifier(row, timelines)), *self._cells(row, list(row.cells.values()), timelines)]
+        history = self._past(row, row.cells, depth)
+        return [("", self._verifier(row, history)), *self._cells(row, list(row.cells.values()), history)]
 
     def host(self, visit: Visit) -> str:
         rows = [row for row in self._matrix.rows if visit.host in row.cells]
@@ -84,7 +83,7 @@ class Panels:
             broken=[promise for host, promise in self._matrix.broken_promises if host == visit.host],
         )
 
-    def _verifier(self, row: Row, timelines: Mapping[str, Timeline]) -> str:
+    def _verifier(self, row: Row, history: Past) -> str:
         capability = self._views.capability
         return render(
             "verifier.html",
@@ -94,15 +93,13 @@ class Panels:
             declared=capability.declared(row),
             ranking=_alike(capability.ranking(row)),
             split=self._splits.get(row.verifier),
-            timelines=timelines,
-            plots=plots.plots(list(timelines.values())),
+            strips=history.strips,
+            plots=plots.plots(history.plotted),
             frame=plots,
             served=self._served,
         )
 
-    def _cells(
-        self, row: Row, cells: Sequence[Cell], timelines: Mapping[str, Timeline]
-    ) -> Iterator[tuple[str, str]]:
+    def _cells(self, row: Row, cells: Sequence[Cell], history: Past) -> Iterator[tuple[str, str]]:
         attempts = [attempt for cell in cells for attempt in cell.attempts if not attempt.suite]
         streams = {id: _streams(output) for id, output in self._browsing.outputs(attempts)}
         declared, overview = self._views.capability.declared(row), self._views.overview
@@ -120,17 +117,15 @@ class Panels:
                 path=self._script_paths.get(declared.name),
                 change=overview.changed.get(key),
                 waiver=self._views.waived.get(key),
-                timeline=timelines.get(cell.host),
+                strip=history.strips.get(cell.host),
                 streams=streams,
                 bisection=next((it for it in bisections if it.host == cell.host), None),
                 served=self._served,
                 command=self._command(declared.name, cell.host),
             )  # fmt: skip
 
-    def _timelines(self, row: Row, hosts: Iterable[str], most: int) -> dict[str, Timeline]:
-        seen = self._views.store.history.recent(row.verifier, hosts, most, around=self._run)
-        found = {timeline.host: timeline for timeline in timeline.timelines(seen)}
-        return {host: found[host] for host in row.cells if host in found}
+    def _past(self, row: Row, hosts: Iterable[str], most: int) -> Past:
+        return past.of_row(self._views.store.history, row, hosts, most, self._run)
 
     def _command(self, name: str, host: str) -> str:
         """A subject brings its artifacts along."""

@@ -9,7 +9,6 @@ from itertools import groupby
 from verifleet.changes.timeline import Timeline
 from verifleet.results.records import Attempt, Run
 from verifleet.results.result import Reading
-from verifleet_agent.contract.verdicts import Verdict
 
 WIDTH, TOP, BOTTOM = 500, 18, 88
 MOST_HOSTS, MOST_PLOTS = 24, 12
@@ -49,23 +48,16 @@ class Plot:
 
 def plots(timelines: Sequence[Timeline]) -> list[Plot]:
     """One for each numeric reading of a PASS or FAIL. Runs are evenly spaced; hosts sit side by side."""
-    hosts = {timeline.host for timeline in sorted(timelines, key=_interest)[:MOST_HOSTS]}
-    drawn = [timeline for timeline in timelines if timeline.host in hosts]
     series: dict[_Quantity, dict[int, tuple[float, Reading]]] = defaultdict(dict)
     runs = {}
-    for observation in (step.observation for timeline in drawn for step in timeline.steps):
+    for observation in (step.observation for timeline in timelines for step in timeline.steps):
         runs[observation.run.id] = observation.run
         for reading in observation.attempt.result.readings if observation.verdict.measured else ():
             value = reading.value
             if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST:
                 series[reading.name, reading.unit][observation.attempt.id] = value, reading
     in_order = [runs[id] for id in sorted(runs)]
-    return [_plot(*each, drawn, in_order) for each in series.items()]
-
-
-def _interest(timeline: Timeline) -> tuple[bool, bool]:
-    verdicts = {step.observation.verdict for step in timeline.steps}
-    return Verdict.FAIL not in verdicts, Verdict.PASS not in verdicts
+    return [_plot(*each, timelines, in_order) for each in series.items()]
 
 
 def _plot(

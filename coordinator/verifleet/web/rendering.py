@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from enum import Enum
 from functools import cache, lru_cache
 from importlib import resources
@@ -12,11 +11,9 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from verifleet.changes.timeline import Timeline
 from verifleet.reports import words
 from verifleet.reports.timelines import difference_lines
 from verifleet.results import defects
-from verifleet.results.records import Run
 from verifleet.results.text import plain
 from verifleet_agent.contract import needs
 from verifleet_agent.contract.verdicts import Verdict
@@ -88,22 +85,6 @@ def link(verifier: str = "", host: str = "") -> str:
     return "#" + "&".join(f"{key}={quote(name, safe='/@')}" for key, name in named if name)
 
 
-def _steps(timeline: Timeline, current: Run) -> Markup:
-    seen = (step.observation for step in timeline.steps)
-    steps = (
-        _step(o.verdict, o.attempt.imported, o.run.id, o.run.started_at, o.run.id == current.id) for o in seen
-    )
-    return Markup("".join(steps))
-
-
-@lru_cache(4096)
-def _step(verdict: Verdict, imported: bool, run: int, at: datetime, is_current: bool) -> str:
-    """Not in a template, because a file has tens of thousands of these, and few that differ."""
-    marks = " ".join(["mark", verdict, *["imported"] * imported, *["this"] * is_current])
-    title = ", ".join([verdict, *["imported"] * imported, f"run {run}", words.moment(at)])
-    return f'<span class="{marks}" role="img" title="{title}">{SIGNS[verdict]}</span>'
-
-
 @cache
 def _joined(names: tuple[str, ...], suffix: str) -> Markup:
     folder = resources.files("verifleet.web") / "static"
@@ -152,7 +133,6 @@ def _environment() -> jinja2.Environment:
         link=link,
         signs=SIGNS,
         verdicts=list(Verdict),
-        steps=_steps,
         show=needs.show,
         defect_in=defects.shown_by,
         remembered=lru_cache(4096, typed=True),
