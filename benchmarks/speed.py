@@ -1,6 +1,6 @@
 """Trivial `json` scripts on aliases of one loopback sshd: Verifleet against the floor, Fabric and pyinfra.
 
-    .venv/bin/python -m benchmarks.speed [--repeat N] [--size 20x200] [--without pyinfra]
+    .venv/bin/python -m benchmarks.speed [--repeat N] [--size 20x200] [--without pyinfra] [--against COMMIT]
 
 Every contender is a whole process, started cold, and every result is checked. Times are medians of
 interleaved rounds. The floor is one `ssh HOST sh` for each host, which runs all the scripts.
@@ -18,11 +18,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.releases import importing_from, unpacked
 from tests.support.project import Project
 from tests.support.redis import running_redis
 from tests.support.sshd import running_sshd
@@ -162,6 +163,22 @@ def verifleet_celery(work: Work) -> Iterator[Contender]:
 
 
 Entrant = Callable[[Work], AbstractContextManager[Contender]]
+
+
+def earlier(tree: Path) -> Entrant:
+    """Another release, with a database of its own."""
+
+    @contextmanager
+    def verifleet_then(work: Work) -> Iterator[Contender]:
+        ours = _verifleet(_configure(work, "then.toml", {"transport": "ssh"}))
+        search = f"PYTHONPATH={importing_from(tree)['PYTHONPATH']}"
+        program = ["env", search, "VERIFLEET_DB=sqlite:///then.db", sys.executable, "-m", "verifleet"]
+        yield Contender([*program, *ours.command[1:]], matrix_cells)
+
+    compileall.compile_dir(tree, quiet=1)
+    return verifleet_then
+
+
 RACES: list[tuple[int, int, list[Entrant]]] = [
     (1, 1, [floor, least, verifleet_cold, verifleet, fabric, pyinfra]),
     (20, 20, [floor, least, verifleet, fabric, pyinfra]),
@@ -210,7 +227,7 @@ def race(work: Work, entrants: list[Entrant], repeat: int) -> None:
     rounds: dict[str, list[tuple[float, float, int]]] = {entrant.__name__: [] for entrant in entrants}
     with ExitStack() as stack:
         contenders = {entrant.__name__: stack.enter_context(entrant(work)) for entrant in entrants}
-        for name in contenders.keys() & {"verifleet", "verifleet_celery"}:
+        for name in contenders.keys() & {"verifleet", "verifleet_celery", "verifleet_then"}:
             measure(contenders[name], work)  # once unmeasured, so that the hosts have the agent
         for _ in range(repeat):
             for name, contender in contenders.items():
@@ -246,6 +263,7 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--size", action="append", help="such as 20x200; by default all")
     parser.add_argument("--without", action="append", default=[], help="a contender to leave out")
+    parser.add_argument("--against", metavar="COMMIT", help="that release runs too, as verifleet_then")
     options = parser.parse_args()
     for package in ("agent", "coordinator", "migrations"):  # as any installed copy is
         compileall.compile_dir(HERE.parent / package, quiet=1)
@@ -253,12 +271,14 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         running_sshd(Path(folder, "sshd"), *SSHD_SETTINGS) as sshd,
+        unpacked(options.against) if options.against else nullcontext() as tree,
     ):
+        others = [earlier(tree)] if tree else []
         for hosts, scripts, entrants in RACES:
             size = f"{hosts}x{scripts}"
             if size in (options.size or [size]):
                 chosen = [entrant for entrant in entrants if entrant.__name__ not in options.without]
-                race(prepare(Path(folder, size), sshd, hosts, scripts), chosen, options.repeat)
+                race(prepare(Path(folder, size), sshd, hosts, scripts), chosen + others, options.repeat)
 
 
 if __name__ == "__main__":
