@@ -4,6 +4,7 @@ import codecs
 
 import pytest
 
+from tests.support.past import Past
 from verifleet import config
 from verifleet.errors import UsageError
 from verifleet.hosts.host import Address
@@ -44,6 +45,14 @@ def test_the_database_is_beside_the_file_whatever_the_folder_is_called(tmp_path,
     (tmp_path / name).mkdir()
     with open_store(load(tmp_path / name, LOCAL).database_url):
         assert (tmp_path / name / ".verifleet/verifleet.db").is_file()
+
+
+def test_a_database_that_an_unquoted_path_once_put_elsewhere_stays_in_use(tmp_path):
+    (tmp_path / "fix%2Flimits").mkdir()
+    with open_store(f"sqlite:///{tmp_path}/fix%2Flimits/.verifleet/verifleet.db") as old:
+        Past(old).series("FAIL")
+    with open_store(load(tmp_path / "fix%2Flimits", LOCAL).database_url) as store:
+        assert store.results.matrix().counts == {"FAIL": 1}
 
 
 def test_only_lab_guests_are_disposable_unasked(tmp_path):

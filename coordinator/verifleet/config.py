@@ -46,12 +46,15 @@ class Config:
     @property
     def database_url(self) -> str:
         import platformdirs
-        from sqlalchemy import URL
+        from sqlalchemy import URL, make_url
 
         folder = self.folder / ".verifleet" if self.path else platformdirs.user_data_path("verifleet")
         path = str(folder / "verifleet.db")
-        # Quoted only where it must be, since a path that is not UTF-8 cannot be.
-        return str(URL.create("sqlite", database=path)) if set(path) & set("%?") else f"sqlite:///{path}"
+        unquoted = f"sqlite:///{path}"
+        # A URL gives % and ? a meaning. Where 0.1.0 so put a database elsewhere, that one stays in use.
+        if not set(path) & set("%?") or os.path.isfile(make_url(unquoted).database or ""):
+            return unquoted
+        return str(URL.create("sqlite", database=path))
 
 
 @dataclass(frozen=True)
