@@ -2,9 +2,12 @@ import pytest
 
 from tests.support.kit import SOUND, kit_verifier
 from tests.support.project import PASSES
-from verifleet.audit.controls import Control
+from verifleet.audit.controls import Audit, Control
 from verifleet.protocols import kernel_health
+from verifleet.reports.audit import print_audit
+from verifleet.reports.page import Page
 from verifleet.results.result import Judgement, Result
+from verifleet.results.status import Status
 from verifleet_agent.contract.messages import KernelReport
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -45,3 +48,12 @@ def test_a_script_without_a_control_is_never_called_audited(project):
 def test_a_kernel_warning_does_not_catch_a_control_for_the_verifier():
     flipped = kernel_health.apply(Judgement(Result(Verdict.PASS)), KernelReport(0, 0, ["WARNING: x"])).result
     assert (flipped.verdict, Control("v", "h", flipped).caught) == ("FAIL", False)
+
+
+def test_a_kernel_fault_under_a_control_that_was_caught_is_not_lost(capsys):
+    caught = Judgement(Result(Verdict.FAIL, "it did not hold"))
+    control = Control("v", "h", kernel_health.apply(caught, KernelReport(0, 0, ["WARNING: x"])).result)
+    audit = Audit((), (control,))
+    print_audit(Page(), audit)
+    assert (control.caught, audit.status) == (True, Status.FAILED)
+    assert "v on h: WARNING: x" in capsys.readouterr().out

@@ -40,7 +40,7 @@ class Audit:
 
     @property
     def status(self) -> Status:
-        if any(control.caught is False for control in self.controls):
+        if any(control.caught is False or control.result.faults for control in self.controls):
             return Status.FAILED
         in_doubt = self.ran_nowhere or any(control.broke for control in self.controls)
         return Status.NOT_PROVEN if in_doubt else Status.GOOD

@@ -34,9 +34,11 @@ def print_audit(page: Page, audit: Audit) -> None:
         if doubtful := [c for c in controls if c.caught is False or c.broke or verifier.name in nowhere]:
             page.heading(verifier.name)
             page.line(f"Control: {verifier.program.control}", indent=2, hang=2)
-            for finding in dict.fromkeys(map(_finding, doubtful)):
-                hosts = [control.host for control in doubtful if _finding(control) == finding]
-                page.line(f"{listing(hosts)}: {finding}", indent=2, hang=2)
+            for trouble in dict.fromkeys(map(_trouble, doubtful)):
+                hosts = [control.host for control in doubtful if _trouble(control) == trouble]
+                page.line(f"{listing(hosts)}: {trouble}", indent=2, hang=2)
+    faults = [f"{c.verifier} on {c.host}: {fault.text}" for c in audit.controls for fault in c.result.faults]
+    page.section("Kernel faults", faults)
     tally = Counter(control.caught for control in audit.controls)
     broke = sum(control.broke for control in audit.controls)
     page.line()
@@ -57,7 +59,7 @@ def _standing(verifier: Verifier, controls: list[Control]) -> Span:
     return (f"caught on {count(tally[True], 'host')}", "green") if tally[True] else ("ran nowhere", "yellow")
 
 
-def _finding(control: Control) -> str:
+def _trouble(control: Control) -> str:
     if control.caught is False:
         return "the verifier still passed"
     return f"{control.result.cause or control.result.verdict}: {control.result.reason}"

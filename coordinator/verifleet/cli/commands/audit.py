@@ -1,6 +1,7 @@
 """Run negative controls, to show that verifiers can fail.
 
-Exits 1 if a control is not caught, and 3 if one broke or ran nowhere. Nothing is stored.
+Exits 1 for a control that is not caught or a kernel fault, and 3 if one broke or ran nowhere. Nothing is
+stored.
 """
 
 import click
