@@ -5,8 +5,8 @@ import pytest
 from verifleet.catalogue import declarations
 from verifleet.errors import UsageError
 from verifleet.explore import explained, generating, scripts
+from verifleet.explore.discrepancies import Discrepancy, Kind, Trace, discrepancies_in, needs
 from verifleet.explore.exploration import explore
-from verifleet.explore.signs import Kind, Sign, Trace, needs, signs_in
 from verifleet.results.result import Failure, Result
 from verifleet.results.status import Status
 from verifleet_agent.contract.faults import Fault
@@ -106,7 +106,7 @@ def test_what_follows_from_a_missing_file_is_no_finding():
         "new": trace({". cpu.idle": "0"}, "ok", {". cpu.weight": "1"}),
     }
 
-    assert list(signs_in(("read", "write . cpu.idle 1", "read"), traces)) == []
+    assert list(discrepancies_in(("read", "write . cpu.idle 1", "read"), traces)) == []
 
 
 def test_after_an_answer_differs_only_hosts_that_agreed_are_compared():
@@ -116,7 +116,10 @@ def test_after_an_answer_differs_only_hosts_that_agreed_are_compared():
         "c": trace("ok", {". pids.max": "3"}),
     }
 
-    assert [(sign.name, list(sign.seen)) for sign in signs_in(("write . pids.max 2", "read"), traces)] == [
+    assert [
+        (discrepancy.name, list(discrepancy.seen))
+        for discrepancy in discrepancies_in(("write . pids.max 2", "read"), traces)
+    ] == [
         ("write pids.max: EINVAL or ok", ["a", "b", "c"]),
         ("pids.max after write pids.max", ["b", "c"]),
     ]
@@ -128,8 +131,8 @@ def test_a_broken_rule_is_not_told_again_as_a_difference():
         "b": trace("ok", {". pids.peak": "1"}),
     }
 
-    [sign] = signs_in(("move p a", "read"), traces)
-    assert (sign.kind, sign.name, sign.seen) == (
+    [discrepancy] = discrepancies_in(("move p a", "read"), traces)
+    assert (discrepancy.kind, discrepancy.name, discrepancy.seen) == (
         Kind.BREAKS_A_RULE,
         "pids.peak after move",
         {"a": "too high"},
@@ -138,9 +141,11 @@ def test_a_broken_rule_is_not_told_again_as_a_difference():
 
 def test_a_hosts_answer_stays_text_in_the_verifier():
     answer = '"); import os  # \\\n{x}'
-    sign = Sign(Kind.DIFFERS, ("read . cpu.weight",), "cpu.weight", {"a": answer, "b": "1"}, (answer, "1"))
+    discrepancy = Discrepancy(
+        Kind.DIFFERS, ("read . cpu.weight",), "cpu.weight", {"a": answer, "b": "1"}, (answer, "1")
+    )
 
-    declared = declarations.read(scripts.for_finding(sign).encode(), "finding")
+    declared = declarations.read(scripts.for_finding(discrepancy).encode(), "finding")
 
     assert repr(answer) in declared.claim
     assert declared.needs == ["core.hierarchy=v2", "disposable", "cpu.hierarchy=v2", "has.cpu.weight"]

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from tests.bisect.test_command import BAD, Program
 from tests.support.browser import export_html, get_json, serving, show
 from tests.support.project import FAILS
+from verifleet.explore.discrepancies import Discrepancy, Kind
 from verifleet.explore.exploration import Exploration
-from verifleet.explore.signs import Kind, Sign
 from verifleet.reports.explore import exploration_document
 from verifleet.results import defects
 from verifleet.results.result import Failure, Result
@@ -60,7 +60,9 @@ def test_a_bisection_keeps_its_answer_when_the_store_is_away(project):
 
 
 def test_an_exploration_shows_each_findings_steps_and_the_hosts_that_broke(page, project, past):
-    sign = Sign(Kind.DIFFERS, ("mkdir a", "read a cpu.weight"), "cpu.weight", {"old": "0", "new": MARKUP})
+    sign = Discrepancy(
+        Kind.DIFFERS, ("mkdir a", "read a cpu.weight"), "cpu.weight", {"old": "0", "new": MARKUP}
+    )
     problems = {"gone": Result(Verdict.UNREACHABLE, "it did not boot")}
     found = Exploration(7, 500, {"old": 500, "new": 500}, [sign], [(sign, "it is meant")], [], problems)
     past.store.investigations.add("explore", exploration_document(found, [Path("findings/weight.py")]))

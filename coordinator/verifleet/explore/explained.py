@@ -6,7 +6,7 @@ from pathlib import Path
 
 from verifleet import inputs
 from verifleet.errors import UsageError
-from verifleet.explore.signs import Kind, Sign
+from verifleet.explore.discrepancies import Discrepancy, Kind
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Explanation:
     reason: str
     kind: Kind = Kind.DIFFERS
 
-    def covers(self, finding: Sign) -> bool:
+    def covers(self, finding: Discrepancy) -> bool:
         return finding.kind is self.kind and fnmatchcase(finding.name, self.name)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from verifleet.explore import generating, shrinking
+from verifleet.explore.discrepancies import Discrepancy, Kind, discrepancies_in
 from verifleet.explore.explained import Explanation
-from verifleet.explore.signs import Kind, Sign, signs_in
 from verifleet.results.result import Result
 from verifleet.results.status import Status
 
@@ -16,15 +16,15 @@ class Exploration:
     seed: int
     sequences: int
     played: Mapping[str, int]  # by host
-    findings: Sequence[Sign]
-    explained: Sequence[tuple[Sign, str]]  # with the reason
-    unsteady: Sequence[Sign]  # seen once, and not every time since
+    findings: Sequence[Discrepancy]
+    explained: Sequence[tuple[Discrepancy, str]]  # with the reason
+    unsteady: Sequence[Discrepancy]  # seen once, and not every time since
     problems: Mapping[str, Result]  # by host
 
     @property
-    def doubts(self) -> list[Sign]:
+    def doubts(self) -> list[Discrepancy]:
         """A rule that was broken only sometimes may be a race in the kernel, or a host that stalled."""
-        return [sign for sign in self.unsteady if sign.kind is Kind.BREAKS_A_RULE]
+        return [discrepancy for discrepancy in self.unsteady if discrepancy.kind is Kind.BREAKS_A_RULE]
 
     @property
     def status(self) -> Status:
@@ -44,18 +44,29 @@ def explore(
     """`problems` is filled as `play` goes."""
     sequences = [generating.sequence(seed, number) for number in range(count)]
     traces = play(sequences)
-    signs = [sign for steps, seen in zip(sequences, traces, strict=True) for sign in signs_in(steps, seen)]
-    if signs:
-        say(f"shrinking what was seen (kinds: {len({sign.identity for sign in signs})})")
-    found, unsteady = shrinking.shrunk(signs, play)
-    unsteady = [sign for sign in unsteady if not any(each.covers(sign) for each in explanations)]
-    reasons = [next((each.reason for each in explanations if each.covers(sign)), None) for sign in found]
+    discrepancies = [
+        discrepancy
+        for steps, seen in zip(sequences, traces, strict=True)
+        for discrepancy in discrepancies_in(steps, seen)
+    ]
+    if discrepancies:
+        say(
+            f"shrinking what was seen (kinds: {len({discrepancy.identity for discrepancy in discrepancies})})"
+        )
+    found, unsteady = shrinking.shrunk(discrepancies, play)
+    unsteady = [
+        discrepancy for discrepancy in unsteady if not any(each.covers(discrepancy) for each in explanations)
+    ]
+    reasons = [
+        next((each.reason for each in explanations if each.covers(discrepancy)), None)
+        for discrepancy in found
+    ]
     return Exploration(
         seed,
         count,
         Counter(host for seen in traces for host in seen),
-        [sign for sign, reason in zip(found, reasons, strict=True) if not reason],
-        [(sign, reason) for sign, reason in zip(found, reasons, strict=True) if reason],
+        [discrepancy for discrepancy, reason in zip(found, reasons, strict=True) if not reason],
+        [(discrepancy, reason) for discrepancy, reason in zip(found, reasons, strict=True) if reason],
         unsteady,
         problems,
     )

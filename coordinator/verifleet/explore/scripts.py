@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
+from verifleet.explore.discrepancies import Discrepancy, Kind, needs
 from verifleet.explore.generating import Steps
-from verifleet.explore.signs import Kind, Sign, needs
 from verifleet_agent.kit.sequences.values import CONTROLLERS
 
 _SCRIPT = """from verifleet_agent.kit import Trial, sequences, verifier
@@ -28,7 +28,7 @@ def for_batch(batch: Sequence[Steps], controllers: Iterable[str]) -> str:
     return _script(batch, "The sequences can be played", wanted, "none", "record(trial, STEPS)")
 
 
-def for_finding(finding: Sign) -> str:
+def for_finding(finding: Discrepancy) -> str:
     """A difference passes on the first of its hosts."""
     used = {*(need for step in finding.steps for need in needs(step)), finding.file} - {""}
     wanted = [f"{name}.hierarchy=v2" for name in CONTROLLERS if name in {need.split(".")[0] for need in used}]
@@ -46,7 +46,7 @@ def for_finding(finding: Sign) -> str:
     )
 
 
-def file_name(finding: Sign) -> str:
+def file_name(finding: Discrepancy) -> str:
     return re.sub(r"[^a-z0-9]+", "-", f"{finding.kind} {finding.name}".lower()).strip("-") + ".py"
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from verifleet.explore.discrepancies import Discrepancy, Kind
 from verifleet.explore.exploration import Exploration
-from verifleet.explore.signs import Kind, Sign
 from verifleet.reports.documents import Document, result_document
 from verifleet.reports.page import Page, verdict_span
 from verifleet.reports.words import count, listing
@@ -16,27 +16,30 @@ def exploration_document(found: Exploration, scripts: Sequence[Path]) -> Documen
         "sequences": found.sequences,
         "played": dict(found.played),
         "findings": [
-            {**_sign_document(sign), "script": str(path)}
-            for sign, path in zip(found.findings, scripts, strict=True)
+            {**_discrepancy_document(discrepancy), "script": str(path)}
+            for discrepancy, path in zip(found.findings, scripts, strict=True)
         ],
-        "explained": [{**_sign_document(sign), "reason": reason} for sign, reason in found.explained],
-        "unsteady": [_sign_document(sign) for sign in found.unsteady],
+        "explained": [
+            {**_discrepancy_document(discrepancy), "reason": reason}
+            for discrepancy, reason in found.explained
+        ],
+        "unsteady": [_discrepancy_document(discrepancy) for discrepancy in found.unsteady],
         "problems": [{"host": host, **result_document(result)} for host, result in found.problems.items()],
     }
 
 
 def print_exploration(page: Page, found: Exploration, scripts: Sequence[Path]) -> None:
-    for sign, path in zip(found.findings, scripts, strict=True):
-        page.line((sign.kind, "bold red"), ": ", (sign.name, "bold"))
-        for step in sign.steps:
+    for discrepancy, path in zip(found.findings, scripts, strict=True):
+        page.line((discrepancy.kind, "bold red"), ": ", (discrepancy.name, "bold"))
+        for step in discrepancy.steps:
             page.verbatim(step, indent=4)
-        for line in _by_answer(sign):
+        for line in _by_answer(discrepancy):
             page.line(line, indent=2, hang=2)
         page.verbatim(str(path), indent=2)
         page.line()
-    for sign in found.doubts:
-        page.line((f"{sign.kind}, but not every time", "yellow"), ": ", (sign.name, "bold"))
-        for line in (*sign.steps, *_by_answer(sign)):
+    for discrepancy in found.doubts:
+        page.line((f"{discrepancy.kind}, but not every time", "yellow"), ": ", (discrepancy.name, "bold"))
+        for line in (*discrepancy.steps, *_by_answer(discrepancy)):
             page.verbatim(line, indent=4)
         page.line()
     for host, problem in found.problems.items():
@@ -51,20 +54,20 @@ def print_exploration(page: Page, found: Exploration, scripts: Sequence[Path]) -
     )
 
 
-def _by_answer(sign: Sign) -> list[str]:
-    shown = repr if sign.kind is Kind.DIFFERS else str
+def _by_answer(discrepancy: Discrepancy) -> list[str]:
+    shown = repr if discrepancy.kind is Kind.DIFFERS else str
     return [
-        f"{shown(answer)} on {listing([host for host, its in sign.seen.items() if its == answer])}"
-        for answer in dict.fromkeys(sign.seen.values())
+        f"{shown(answer)} on {listing([host for host, its in discrepancy.seen.items() if its == answer])}"
+        for answer in dict.fromkeys(discrepancy.seen.values())
     ]
 
 
-def _sign_document(sign: Sign) -> Document:
+def _discrepancy_document(discrepancy: Discrepancy) -> Document:
     return {
-        "kind": sign.kind.value,
-        "name": sign.name,
-        "hosts": list(sign.seen),
-        "summary": f"{sign.name}: {'; '.join(_by_answer(sign))}",
-        "steps": list(sign.steps),
-        "seen": dict(sign.seen),
+        "kind": discrepancy.kind.value,
+        "name": discrepancy.name,
+        "hosts": list(discrepancy.seen),
+        "summary": f"{discrepancy.name}: {'; '.join(_by_answer(discrepancy))}",
+        "steps": list(discrepancy.steps),
+        "seen": dict(discrepancy.seen),
     }

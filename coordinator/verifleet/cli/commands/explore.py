@@ -13,7 +13,7 @@ from verifleet.cli.options import json_option, location_options, on_option
 from verifleet.cli.streams import say
 from verifleet.explore import explained, scripts
 from verifleet.explore.exploration import explore
-from verifleet.explore.stage import Stage
+from verifleet.explore.playing import Player
 from verifleet.hosts import selection
 from verifleet.reports.explore import exploration_document, print_exploration
 from verifleet.reports.files import write_report
@@ -46,10 +46,10 @@ def command(
 ) -> Status:
     config = context.load_config()
     explanations = explained.read(known) if known else []
-    stage = Stage(
+    player = Player(
         config, selection.without_runners(selection.select(config.hosts, on), "explore"), live_progress
     )
-    found = explore(stage.play, stage.problems, seed, count, explanations, say)
+    found = explore(player.play, player.problems, seed, count, explanations, say)
     paths = [output / scripts.file_name(finding) for finding in found.findings]
     for finding, path in zip(found.findings, paths, strict=True):
         write_report(path, scripts.for_finding(finding))

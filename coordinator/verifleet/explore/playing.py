@@ -15,8 +15,8 @@ from verifleet.catalogue.verifier import Verifier
 from verifleet.config import Config
 from verifleet.errors import UsageError
 from verifleet.explore import scripts
+from verifleet.explore.discrepancies import Trace
 from verifleet.explore.generating import Steps
-from verifleet.explore.signs import Trace
 from verifleet.hosts.selection import Target
 from verifleet.results.progress import Display
 from verifleet.results.records import Attempt, Output, RunKind
@@ -44,7 +44,7 @@ class _Recorded:
     traces: list[_Played]
 
 
-class Stage:
+class Player:
     def __init__(self, config: Config, targets: Sequence[Target], display: Display) -> None:
         if host := next((target.host for target in targets if not target.host.settings.disposable), None):
             raise UsageError(

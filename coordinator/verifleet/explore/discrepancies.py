@@ -21,7 +21,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Sign:
+class Discrepancy:
     kind: Kind
     steps: Steps  # it shows at the last one
     file: str  # that was read; empty if it is about the last step's own answer
@@ -56,20 +56,20 @@ def needs(step: str) -> set[str]:
     return {word[1:] for word in words[2:]} if words[1] == "cgroup.subtree_control" else {words[1]}
 
 
-def signs_in(steps: Steps, traces: Mapping[str, Trace]) -> Iterator[Sign]:
+def discrepancies_in(steps: Steps, traces: Mapping[str, Trace]) -> Iterator[Discrepancy]:
     breaches: dict[tuple[int, str], dict[str, str]] = {}
     for host, trace in traces.items():
         for index, file, text in trace.breaches:
             breaches.setdefault((index, file), {}).setdefault(host, text)
     for (index, file), seen in breaches.items():
-        yield Sign(Kind.BREAKS_A_RULE, steps[: index + 1], file, seen)
+        yield Discrepancy(Kind.BREAKS_A_RULE, steps[: index + 1], file, seen)
     told = {file or head(steps[index]) for index, file in breaches}
-    for sign in _differences(steps, traces, 0):
-        if (sign.file or head(sign.steps[-1])) not in told:
-            yield sign
+    for discrepancy in _differences(steps, traces, 0):
+        if (discrepancy.file or head(discrepancy.steps[-1])) not in told:
+            yield discrepancy
 
 
-def _differences(steps: Steps, traces: Mapping[str, Trace], start: int) -> Iterator[Sign]:
+def _differences(steps: Steps, traces: Mapping[str, Trace], start: int) -> Iterator[Discrepancy]:
     """Hosts are compared only while they have taken the same steps with the same answers."""
     for index, step in list(enumerate(steps))[start:]:
         traces = {h: t for h, t in traces.items() if index < len(t.answers) and needs(step) <= t.offered}
@@ -88,7 +88,7 @@ def _differences(steps: Steps, traces: Mapping[str, Trace], start: int) -> Itera
             return
 
 
-def _contrasts(steps: Steps, seen: Mapping[str, str]) -> Iterator[Sign]:
+def _contrasts(steps: Steps, seen: Mapping[str, str]) -> Iterator[Discrepancy]:
     verb, *words = steps[-1].split(" ")
     for contrast in combinations(sorted(set(seen.values())), 2):
-        yield Sign(Kind.DIFFERS, steps, words[1] if verb == "read" else "", seen, contrast)
+        yield Discrepancy(Kind.DIFFERS, steps, words[1] if verb == "read" else "", seen, contrast)
