@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from verifleet.bisect.history import History
 from verifleet.errors import UsageError
-from verifleet.lab import storage
+from verifleet.lab import locks, storage
 from verifleet.lab.kernels import debian, resolving
 from verifleet.lab.spec import SUITES, KernelSpec
 from verifleet.lab.watch import Watch
@@ -23,14 +23,19 @@ def history(like: KernelSpec, good: str, bad: str, watch: Watch) -> History:
     if good != bad and {good, bad} <= SUITES.keys():
         first, last = sorted(map(list(SUITES).index, (good, bad)))
         return History.line(good, bad, list(SUITES)[first : last + 1])
+    with locks.in_use(watch):
+        return History.line(good, bad, _point_releases(like, ends, watch))
+
+
+def _point_releases(like: KernelSpec, ends: list[KernelSpec], watch: Watch) -> list[str]:
     names = {_version(end, watch): end.source for end in ends}
     if len(names) == 1:
-        raise UsageError(f"{good} and {bad} are the same release", "Name two that differ.")
+        raise UsageError(f"{ends[0].source} and {ends[1].source} are the same release", "Name two that differ.")
     oldest, newest = sorted(names)
     series = {f"{major}.{minor}" for major, minor, _ in names}
     series.update(name for name in SUITES if name[0].isdigit() and oldest < _numbers(name) < newest)
     offered = {_numbers(release): release for release in debian.releases(like, series, watch)} | names
-    return History.line(good, bad, [offered[key] for key in sorted(offered) if oldest <= key <= newest])
+    return [offered[key] for key in sorted(offered) if oldest <= key <= newest]
 
 
 def _version(kernel: KernelSpec, watch: Watch) -> tuple[int, ...]:
