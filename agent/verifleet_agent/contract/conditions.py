@@ -23,6 +23,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _FORM = r"(!?)\s*([^\s!=<>]+)\s*(?:(!=|<=|>=|==|=|<|>)\s*([^\s!=<>].*))?"
 _ALTERNATIVE = r"""([^|=<>]*[=<>]+\s*(?:".*?"|'.*?')\s*|[^|]*)\|"""
+_BARE_VALUE = r"[^\s!=<>|][^|]*(?<!\s)"  # any other is read back only from within quotes
 _SIZE = r"(?i)([0-9]{1,30})(?:\.([0-9]{1,30}))?\s*(?:([kmgt])(i?b?)|b|bytes)?"
 _VERSION = r"[0-9]{1,9}(?:\.[0-9]{1,9})*"
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
@@ -39,8 +40,10 @@ class Term:
     operand: str = ""
 
     def __str__(self) -> str:
-        operand = f'"{self.operand}"' if _is_quoted(self.operand) or "|" in self.operand else self.operand
-        return f"!{self.fact}" if self.operator == "!" else f"{self.fact}{self.operator}{operand}"
+        if self.operator in ("", "!"):
+            return self.operator + self.fact
+        is_bare = re.fullmatch(_BARE_VALUE, self.operand) and not _is_quoted(self.operand)
+        return self.fact + self.operator + (self.operand if is_bare else f'"{self.operand}"')
 
     @property
     def terms(self) -> tuple[Term, ...]:

@@ -128,3 +128,10 @@ def test_alternatives_and_settings(text, holds):
 )
 def test_no_condition_holds_of_a_fact_that_could_not_be_read(text):
     assert not all_hold(parse(text), {**FACTS, **SETTINGS})
+
+
+@pytest.mark.parametrize("value", ["", " a", "a ", "=a", "<none>", "!a", "a|b", "'a'", "a b"])
+def test_a_condition_reads_back_as_it_is_written_for_a_host(value):
+    (condition,) = parse(f'config.LOCALVERSION="{value}"')
+    assert parse(str(condition)) == (condition,)
+    assert condition.holds({"config.LOCALVERSION": value})
