@@ -45,7 +45,8 @@ def unmet(needs: Sequence[Condition], facts: Facts, *, scratch: bool) -> Iterato
     """Each need that is in the way, or each part of a profile. Those for a newer kernel all name one."""
     parts = list(opened(needs, facts))
     for need in parts:
-        if obstacle := explain(need, facts, scratch=scratch):
+        # A profile is decided by the probe: its parts are not looked for again in a scratch cgroup.
+        if obstacle := explain(need, facts, scratch=scratch and need in needs):
             is_dated = _least_kernel(need, facts) and obstacle.cause.rank >= Cause.MISSING_INTERFACE.rank
             yield need, replace(obstacle, remedy=newer_kernel(parts, facts)) if is_dated else obstacle
 

@@ -139,3 +139,10 @@ def test_the_scratch_cgroup_follows_the_alternative_that_holds():
     }
     needs = parse("has.memory.peak | has.memory.max_usage_in_bytes")
     assert (obstacles(needs, facts, scratch=True), plan_scratch(needs, facts).hierarchy) == ([], "v1")
+
+
+def test_a_profile_is_not_met_by_a_file_that_no_cgroup_shows():
+    unseen = {"has.memory.peak": None, "profile.p": False, "profile.p.missing": ["has.memory.peak"]}
+    assert found("has.memory.peak", unseen) == []
+    (obstacle,) = found("profile.p", unseen)
+    assert "has.memory.peak could not be seen" in obstacle.reason
