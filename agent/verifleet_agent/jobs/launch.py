@@ -24,7 +24,7 @@ def missing_program(program: Program, values: Mapping[str, str], folder: str | N
     """The interpreter or command that the host lacks, if any. `folder` is the copy of one that was sent."""
     words = [placeholders.fill(word, values) for word in program.command]
     if words and os.path.basename(words[0]) == "env":
-        words = [word for word in " ".join(words[1:]).split() if word[0] != "-" and "=" not in word]
+        words = _command_of_env(words[1:])
     return words[0] if words and not _find(words[0], program, values, folder) else None
 
 
@@ -66,10 +66,28 @@ def start(
     return supervisor.fork(body, lease.admit if lease else lambda pid: None)
 
 
+def _command_of_env(arguments: list[str]) -> list[str]:
+    """Empty if `env` is told to look somewhere else than the agent would."""
+    if arguments and arguments[0].startswith("-S"):
+        arguments = " ".join(arguments)[2:].split()
+    words = iter(arguments)
+    for word in words:
+        if word.startswith(("PATH=", "-C", "--chdir")):
+            break
+        if word in ("-u", "--unset"):
+            next(words, None)
+        elif not word.startswith("-") and "=" not in word:
+            return [word, *words]
+    return []
+
+
 def _find(name: str, program: Program, values: Mapping[str, str], folder: str | None) -> str | None:
     if "/" not in name:
         search = program.env.get("PATH")
-        return find_program(name, search and placeholders.fill(search, values))
+        search = search and placeholders.fill(search, values)
+        if search and folder:  # its relative entries start there
+            search = ":".join(os.path.join(folder, entry) for entry in search.split(":"))
+        return find_program(name, search)
     if os.path.normpath(name) in program.files:
         return name  # it is sent, and so found from the working directory
     sent = os.path.join(folder, name) if folder and not os.path.isabs(name) else name

@@ -42,8 +42,6 @@ class Stage:
     def prepare(self, job: Job, batch: Batch, ledger: Ledger) -> Staged:
         """Raises one of `setbacks`, or OSError."""
         program = job.program
-        if not (program.folder or program.setup or batch.subject or batch.artifacts):
-            return Staged()
         self._copies = self._copies or Copies(self.cache, self._work_dir, ledger.note_folder)
         self._copies.keep_only([program.folder, *batch.artifacts])
         folder = self._copies.of(program.folder) if program.folder else None
