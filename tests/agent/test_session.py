@@ -138,3 +138,10 @@ def test_after_the_link_drops_it_finishes_the_running_job_and_keeps_the_result(t
     assert second.run(slow)["stdout"] == b"finished\n"
     second.leave()
     assert (tmp_path / "starts").read_text() == "x\n"
+
+
+def test_a_tree_too_deep_to_search_for_a_report_loses_no_result(agent):
+    nest = "import os\nfor _ in range(1500): os.mkdir('d'); os.chdir('d')\nraise SystemExit(1)"
+    outcome = agent.run({"command": [sys.executable, "-c", nest], "report": "**/*.xml"})
+    assert (outcome["ending"], outcome["status"]) == ("exited", 1)
+    assert outcome["report"]["problem"]

@@ -31,8 +31,12 @@ class Unreadable(ValueError):
 
 def stamps(pattern: str) -> Stamps:
     """The files that are there now, each with what tells it from a later one of its name."""
+    try:
+        names = sorted(glob.glob(pattern, recursive=True))
+    except RecursionError:
+        raise Unreadable(f"its folders are nested too deeply to search for {pattern}") from None
     found = {}
-    for name in sorted(glob.glob(pattern, recursive=True)) or [pattern]:
+    for name in names or [pattern]:
         with suppress(OSError):
             info = os.stat(name)
             found[name] = info.st_ino, info.st_mtime_ns, info.st_ctime_ns
@@ -41,7 +45,12 @@ def stamps(pattern: str) -> Stamps:
 
 def written_since(pattern: str, before: Stamps) -> Report:
     """A report that came with the folder, or from an earlier run, measured nothing here."""
-    names = [name for name, stamp in stamps(pattern).items() if before.get(name) != stamp]
+    try:
+        by_stamp = {stamp: name for name, stamp in stamps(pattern).items()}  # links may lead to one file
+    except Unreadable as error:
+        return Report([], str(error))
+    old = set(before.values())
+    names = [name for stamp, name in by_stamp.items() if stamp not in old]
     reader = Reader()
     problem = "" if names else f"it wrote no {'new ' * bool(before)}report {pattern}"
     for name in names:
