@@ -10,6 +10,9 @@ import pytest
 from tests.support.project import PASSES
 from tests.support.sshd import make_key, public, running_agent, running_sshd
 from tests.support.waiting import free_port, pid_from
+from verifleet.errors import Unreachable
+from verifleet.transports import ssh_fabric
+from verifleet.transports.ssh_config import Login
 
 either_client = pytest.mark.parametrize("client", [{}, {"ssh_args": ["-4"]}], ids=["Fabric", "ssh"])
 
@@ -177,3 +180,9 @@ def test_refused_silent_and_frozen_hosts_are_unreachable_and_hold_up_no_other(us
     assert "Connection refused" in cells["refused"]["reason"]
     assert "did not answer within 10 s" in cells["silent"]["reason"]
     assert cells["frozen"]["reason"] == "no answer: the host was silent for 10 s"
+
+
+def test_a_name_that_cannot_be_put_to_a_resolver_is_unreachable():
+    login = Login("rack..7", 22, "me", (), ())
+    with pytest.raises(Unreachable, match="cannot connect to rack"), ssh_fabric.log_in(login, ["true"], 1):
+        pass

@@ -70,7 +70,7 @@ def log_in(login: Login, command: Sequence[str], timeout: float) -> Iterator[Lin
                 channel.exec_command(shlex.join(command))
         except TimeoutError:
             raise Silent(str(login), timeout) from None
-        except _FAULTS as error:
+        except (*_FAULTS, UnicodeError) as error:  # the last for a name such as a..b
             why = getattr(error, "strerror", None) or str(error) or "it hung up"
             raise Unreachable(
                 f"cannot connect to {login}: {why}", "Check the address and its sshd."
