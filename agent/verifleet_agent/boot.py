@@ -90,9 +90,13 @@ def _receive(bundle: str) -> None:
     if not archive.endswith(checksum(archive)):
         sys.exit(0)  # the link dropped
     partial = f"{bundle}.{os.urandom(4).hex()}"
-    with open(partial, "wb") as file:
-        file.write(archive)
-    os.replace(partial, bundle)
+    try:
+        with open(partial, "wb") as file:
+            file.write(archive)
+        os.replace(partial, bundle)
+    finally:
+        if os.path.exists(partial):  # it would keep the last of a full disk
+            os.unlink(partial)
 
 
 def _say(word: str) -> None:
