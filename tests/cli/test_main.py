@@ -106,3 +106,16 @@ def test_postgresql_in_another_encoding_loses_no_result(project, postgres, encod
     assert (ran.status, ran.cells["v", "here"]["reason"]) == (1, stored)
     named = project("run", project.script("пик.sh", PASSES))
     assert named.status == 0 if encoding == "SQL_ASCII" else "cannot hold the name" in named.refusal
+
+
+@pytest.mark.parametrize("trouble", ["BrokenPipeError(32, 'Broken pipe')", "EOFError()"])
+def test_trouble_that_click_would_take_for_its_own(project, trouble):
+    program = (
+        "from verifleet.cli import context, main\n"
+        f"def fail(*_): raise {trouble}\n"
+        "context.open_store = fail\n"
+        "main.main()"
+    )
+    argv = [sys.executable, "-c", program, "matrix"]
+    done = subprocess.run(argv, cwd=project.folder, env=project.env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr

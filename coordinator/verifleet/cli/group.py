@@ -6,7 +6,7 @@ import os
 import click
 
 from verifleet.cli.options import location_options
-from verifleet.errors import VerifleetError, suggestion
+from verifleet.errors import VerifleetError, suggestion, unforeseen
 
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 
@@ -28,6 +28,12 @@ class _Commands(click.Group):
         command.name = cmd_name
         command.help = command.help or module.__doc__
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (BrokenPipeError, EOFError) as error:  # Click exits 1 for one, and takes the other for Ctrl-C
+            raise unforeseen(error) from error
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
