@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from sqlalchemy import URL, make_url
 
 import verifleet
 from verifleet.errors import UsageError
@@ -88,3 +90,18 @@ def test_a_diff_takes_two_subjects_or_two_numbers(fleet, subjects):
         fleet.diff(subjects=subjects)
     with pytest.raises(UsageError, match="by its number"):
         fleet.diff("old", "new")
+
+
+def test_a_printed_command_reaches_the_same_server_and_shows_no_password(project, fleet, postgres):
+    given = make_url(postgres.new_database())
+    query = {"host": given.host, "port": str(given.port), "password": given.password}
+    url = URL.create("postgresql", given.username, database=given.database, query=query)
+    elsewhere = verifleet.Fleet(project.folder / "verifleet.toml", db=str(url))
+    words = shlex.split(
+        elsewhere.signoff(project.folder / "release.toml", subject="a").requirements[0].command
+    )
+    printed = make_url(words[words.index("--db") + 1])
+    assert (printed.database, printed.query) == (
+        given.database,
+        {"host": given.host, "port": str(given.port)},
+    )

@@ -3,8 +3,10 @@ import pytest
 
 from tests.support.project import FAILS, PASSES
 from tests.support.waiting import free_port
+from verifleet.errors import StoreError
 from verifleet.hosts.host import Host
 from verifleet.store import open_store
+from verifleet.store.database import Database
 
 
 def test_two_coordinators_share_a_database_and_a_host(url, project):
@@ -44,3 +46,8 @@ def test_a_connection_that_the_server_dropped_is_replaced(postgres):
         rest = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
         assert other.execute(f"SELECT pg_terminate_backend(pid, 60000) {rest}").fetchall()
         assert store.delivery.record_probe(Host("h", "local"), {}) > first
+
+
+def test_a_path_that_lacks_the_third_slash_is_told_so():
+    with pytest.raises(StoreError, match="three slashes"):
+        Database("sqlite://results/all.db")

@@ -55,5 +55,5 @@ def _program(project: Project, store: Store) -> list[str]:
     if project.given_path:
         program += ["--config", project.given_path]
     if project.given_url:
-        program += ["--db", project.given_url if store.database.is_sqlite else str(store.database.name)]
+        program += ["--db", project.given_url if store.database.is_sqlite else store.database.printable_url]
     return program

@@ -19,6 +19,7 @@ from verifleet_migrations import REVISIONS
 
 _BUSY_SECONDS = 30
 _SCHEMA_LOCK = 0x76657269  # any number that all coordinators agree on
+_LOCATING = ("host", "hostaddr", "port", "dbname", "user", "service")  # other parameters may be secrets
 
 # As Alembic itself would make it. A new database is made without importing Alembic, which is slow.
 _version = sa.Table(
@@ -49,6 +50,12 @@ class Database:
             sa.event.listen(self._engine, "connect", self._agree_on_encoding, insert=True)
             if idle_seconds:
                 sa.event.listen(self._engine, "connect", self._limit_idling)
+
+    @property
+    def printable_url(self) -> str:
+        """Of a server: enough to find the database again, and no password."""
+        query = {key: value for key, value in self._url.query.items() if key in _LOCATING}
+        return self._url.set(query=query).render_as_string()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -215,6 +222,8 @@ def _parse(url: str) -> sa.URL:
         parsed = parsed.update_query_dict({"connect_timeout": str(_BUSY_SECONDS)})
     if parsed.get_backend_name() not in ("sqlite", "postgresql"):
         raise StoreError(f"{parsed.get_backend_name()} databases are not supported", examples)
+    if parsed.get_backend_name() == "sqlite" and parsed.host:
+        raise StoreError("A SQLite URL has three slashes before its path", examples)
     if parsed.get_backend_name() == "sqlite" and parsed.database in (None, "", ":memory:"):
         raise StoreError("A database in memory would lose every result", examples)
     return parsed
