@@ -178,3 +178,16 @@ def test_coverage_prefers_the_change_that_gives_a_claim_its_first_host():
 def test_a_measurement_that_is_in_doubt_proves_no_host(past):
     assert candidate(PEAK, facts(), *past).standing == "ready"
     assert candidate(PEAK, facts(), *past, gave("PASS", facts(), run=3)).standing == "proven"
+
+
+@pytest.mark.parametrize(
+    ("needs", "seen", "standing"),
+    [
+        ("!program.fio", {}, "unknown"),
+        ("!program.fio", {"program__fio": False}, "ready"),
+        ("!program.fio | cgroup.mode=v1", {}, "unknown"),
+        ("program.fio | cgroup.mode=v2", {}, "ready"),
+    ],
+)
+def test_a_fact_that_was_not_probed_meets_no_need(needs, seen, standing):
+    assert candidate(asking(needs), facts(**seen)).standing == standing

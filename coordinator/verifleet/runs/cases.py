@@ -34,7 +34,7 @@ def chosen(suite: str, glob: str, reported: Iterable[str]) -> list[str]:
     return [name for name in reported if matches_case(name[len(suite) + 1 :], glob)] or [f"{suite}/{glob}"]
 
 
-def casts_doubt(suite: Attempt) -> bool:
+def _casts_doubt(suite: Attempt) -> bool:
     """Whether more went wrong than that some cases failed or were skipped."""
     rest = suite.result.apart_from_failures
     return bool(suite.result.beyond_its_cases) or rest not in (Verdict.PASS, Verdict.BLOCKED)
@@ -51,7 +51,7 @@ def unreported(suite: Attempt, name: str) -> Attempt:
 
 
 def _rows(suite: Row, cases: Mapping[str, Row], globs: Sequence[str]) -> Iterator[Row]:
-    if doubtful := {h: cell for h, cell in suite.cells.items() if any(map(casts_doubt, cell.attempts))}:
+    if doubtful := {h: cell for h, cell in suite.cells.items() if any(map(_casts_doubt, cell.attempts))}:
         yield replace(suite, cells=doubtful)
     names = dict.fromkeys(name for glob in globs for name in chosen(suite.verifier, glob, cases))
     for above in dict.fromkeys(

@@ -130,9 +130,7 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     # A probe looks only for the programs that it was asked about.
     earlier = {name: value for o in past if o.probe for name, value in o.probe.programs.items()}
     facts = known.facts if earlier.keys() <= known.facts.keys() else {**earlier, **known.facts}
-    unmet = [need for need in question.needs if not need.holds(facts)]
-    behind = known.host.definitions.behind(facts_in(unmet)) if unmet else ()
-    unprobed = [name for name in behind if not name.startswith(PROFILE) and not was_probed(name, facts)]
+    unprobed = [name for need in question.needs for name in _unprobed(need, known.host, facts)]
     if unprobed or not known.facts:
         reason = f"{unprobed[0]} was not probed" if known.facts else "it has never been probed"
         return Candidate(
@@ -142,6 +140,18 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     if problem:
         return replace(by_facts, standing=Standing.UNKNOWN, problem=problem, last_standing=by_facts.standing)
     return by_facts
+
+
+def _unprobed(need: Condition, host: Host, facts: Facts) -> list[str]:
+    """The facts that leave a need open. `!program.X` would hold for a program that nobody looked for."""
+    found = []
+    for term in need.terms:
+        behind = host.definitions.behind([term.fact])
+        missing = [name for name in behind if not name.startswith(PROFILE) and not was_probed(name, facts)]
+        if not missing and term.holds(facts):
+            return []
+        found += missing
+    return found
 
 
 def _by_facts(question: Question, known: Knowledge, facts: Facts, past: list[Observation]) -> Candidate:

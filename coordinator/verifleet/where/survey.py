@@ -149,10 +149,11 @@ def _for_cases(
     """What each attempt at a suite shows of some of its cases: the weakest of them."""
 
     def weakest(attempt: Attempt) -> Attempt:
-        if cases.casts_doubt(attempt):
+        if attempt.result.apart_from_failures is Verdict.ERROR:
             return attempt
         own = (reported.get(attempt.id, {}).get(name) or cases.unreported(attempt, name) for name in wanted)
-        return min(own, key=lambda case: (case.verdict.measured, case.verdict is Verdict.PASS))
+        case = min(own, key=lambda case: (case.verdict.measured, case.verdict is Verdict.PASS))
+        return attempt if case.verdict.measured and attempt.result.beyond_its_cases else case
 
     return [Observation(weakest(seen.attempt), seen.run) for seen in runs]
 
