@@ -14,11 +14,11 @@ _ANY = r"\{scratch\}|(?<!\$)\{(?:subject|artifact(?:\.[^{}\s]+)?)\}"
 
 
 def of_program(program: Program) -> set[str]:
-    return _found((*program.command, *program.env.values()))
+    return found_in((*program.command, *program.env.values()))
 
 
 def of_setup(setup: Setup | None) -> set[str]:
-    return _found((*setup.up, *setup.down, *setup.env.values())) if setup else set()
+    return found_in((*setup.up, *setup.down, *setup.env.values())) if setup else set()
 
 
 def for_artifacts(artifacts: Sequence[Artifact]) -> dict[str, Artifact]:
@@ -33,5 +33,5 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     return re.sub(_ANY, lambda found: values.get(found[0], found[0]), text) if values else text
 
 
-def _found(texts: Iterable[str]) -> set[str]:
+def found_in(texts: Iterable[str]) -> set[str]:
     return {found for text in texts if "{" in text for found in re.findall(_ANY, text)}

@@ -22,7 +22,7 @@ _ENDINGS = {
 }
 _COUNTS = {"failure": "failures", "error": "errors"}
 
-Stamps = Dict[str, Tuple[int, int, int]]
+Stamps = Dict[str, Tuple[int, ...]]
 
 
 class Unreadable(ValueError):
@@ -39,7 +39,7 @@ def stamps(pattern: str) -> Stamps:
     for name in names or [pattern]:
         with suppress(OSError):
             info = os.stat(name)
-            found[name] = info.st_ino, info.st_mtime_ns, info.st_ctime_ns
+            found[name] = info.st_dev, info.st_ino, info.st_mtime_ns, info.st_ctime_ns
     return found
 
 

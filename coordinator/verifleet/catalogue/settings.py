@@ -45,7 +45,7 @@ def build(
             'Give both or neither. report names the file that the command writes, such as "out.xml".',
         )
     collect = [*inputs.listed(given.collect), *filter(None, [given.report])]
-    if unfilled := placeholders.of_program(Program(timeout=0, command=collect)):
+    if unfilled := placeholders.found_in(collect):
         raise UsageError(
             f"{where}: {min(unfilled)} is not filled in collect or report",
             "Have the command write or copy the file into its working directory, and name it there.",

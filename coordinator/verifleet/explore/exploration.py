@@ -24,7 +24,7 @@ class Exploration:
     @property
     def doubts(self) -> list[Discrepancy]:
         """A rule that was broken only sometimes may be a race in the kernel, or a host that stalled."""
-        return [discrepancy for discrepancy in self.unsteady if discrepancy.kind is Kind.BREAKS_A_RULE]
+        return [it for it in self.unsteady if it.kind is Kind.BREAKS_A_RULE]
 
     @property
     def status(self) -> Status:
@@ -44,29 +44,19 @@ def explore(
     """`problems` is filled as `play` goes."""
     sequences = [generating.sequence(seed, number) for number in range(count)]
     traces = play(sequences)
-    discrepancies = [
-        discrepancy
-        for steps, seen in zip(sequences, traces, strict=True)
-        for discrepancy in discrepancies_in(steps, seen)
+    every = [
+        it for steps, seen in zip(sequences, traces, strict=True) for it in discrepancies_in(steps, seen)
     ]
-    if discrepancies:
-        say(
-            f"shrinking what was seen (kinds: {len({discrepancy.identity for discrepancy in discrepancies})})"
-        )
-    found, unsteady = shrinking.shrunk(discrepancies, play)
-    unsteady = [
-        discrepancy for discrepancy in unsteady if not any(each.covers(discrepancy) for each in explanations)
-    ]
-    reasons = [
-        next((each.reason for each in explanations if each.covers(discrepancy)), None)
-        for discrepancy in found
-    ]
+    if every:
+        say(f"shrinking what was seen (kinds: {len({it.identity for it in every})})")
+    found, unsteady = shrinking.shrunk(every, play)
+    reasons = [next((each.reason for each in explanations if each.covers(it)), None) for it in found]
     return Exploration(
         seed,
         count,
         Counter(host for seen in traces for host in seen),
-        [discrepancy for discrepancy, reason in zip(found, reasons, strict=True) if not reason],
-        [(discrepancy, reason) for discrepancy, reason in zip(found, reasons, strict=True) if reason],
-        unsteady,
+        [it for it, reason in zip(found, reasons, strict=True) if not reason],
+        [(it, reason) for it, reason in zip(found, reasons, strict=True) if reason],
+        [it for it in unsteady if not any(each.covers(it) for each in explanations)],
         problems,
     )
