@@ -20,7 +20,6 @@ from verifleet_agent.contract.verdicts import Cause, Obstacle, Verdict
 
 # Whatever a verifier needs, a result says nothing of another kernel or another vantage point.
 VANTAGE = ("kernel.release", "kernel.build", "kernel.arch", "cgroup.mode", "root", "container")
-_PROBE = "Run `verifleet where` without --cached"
 
 
 class Standing(StrEnum):
@@ -130,19 +129,22 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     # A probe looks only for the programs that it was asked about.
     earlier = {name: value for o in past if o.probe for name, value in o.probe.programs.items()}
     facts = known.facts if earlier.keys() <= known.facts.keys() else {**earlier, **known.facts}
-    unprobed = [name for need in question.needs for name in _unprobed(need, known.host, facts)]
-    if unprobed or not known.facts:
-        reason = f"{unprobed[0]} was not probed" if known.facts else "it has never been probed"
-        return Candidate(
-            known, Standing.UNKNOWN, problem=problem or Result(Verdict.UNREACHABLE, reason, remedy=_PROBE)
-        )
+    missing = [name for need in question.needs for name in unprobed(need, known.host, facts)]
+    if missing or not known.facts:
+        why = not_probed(missing[0] if known.facts else None)
+        return Candidate(known, Standing.UNKNOWN, problem=problem or why)
     by_facts = _by_facts(question, known, facts, past)
     if problem:
         return replace(by_facts, standing=Standing.UNKNOWN, problem=problem, last_standing=by_facts.standing)
     return by_facts
 
 
-def _unprobed(need: Condition, host: Host, facts: Facts) -> list[str]:
+def not_probed(fact: str | None) -> Result:
+    reason = f"{fact} was not probed" if fact else "it has never been probed"
+    return Result(Verdict.UNREACHABLE, reason, remedy="Run `verifleet where` without --cached")
+
+
+def unprobed(need: Condition, host: Host, facts: Facts) -> list[str]:
     """The facts that leave a need open. `!program.X` would hold for a program that nobody looked for."""
     found = []
     for term in need.terms:

@@ -8,14 +8,14 @@ from functools import cache
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
-from verifleet.hosts.selection import Target, is_wanted, no_match
+from verifleet.hosts.selection import Target, no_match
 from verifleet.results.matrix import Matrix, Row
 from verifleet.results.observation import Observation
 from verifleet.results.records import Attempt, Probe
 from verifleet.runs import cases, probing
 from verifleet.store import Store
-from verifleet.where.ranking import VANTAGE, Knowledge, Question, Ranking, rank
-from verifleet_agent.contract.conditions import Condition
+from verifleet.where.ranking import VANTAGE, Knowledge, Question, Ranking, not_probed, rank, unprobed
+from verifleet_agent.contract.conditions import Condition, parse
 from verifleet_agent.contract.facts import PROFILE, Facts, sought_in_vain, was_probed
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -42,11 +42,24 @@ def recall(store: Store, targets: Sequence[Target], needs: Sequence[Condition] =
         asked = target.to_probe(needs)
         if probe is None:
             known.append(Knowledge(target.host, {}, None, problem))
-        elif is_wanted(target.only_if, facts := _completed(target.host, probe.facts, asked, earlier)):
-            known.append(Knowledge(target.host, facts, probe.at, problem))
+            continue
+        facts = _completed(target.host, probe.facts, asked, earlier)
+        if (missing := _to_confirm(target, facts)) is not None:
+            doubt = not_probed(missing[0]) if missing else None
+            known.append(Knowledge(target.host, facts, probe.at, problem or doubt))
     if not known:
         raise no_match(targets)
     return known
+
+
+def _to_confirm(target: Target, facts: Facts) -> list[str] | None:
+    """The facts still to be probed before a host is known to match `--on`. None if it is known not to."""
+    possible = []
+    for text in target.only_if:
+        each = {condition: unprobed(condition, target.host, facts) for condition in parse(text)}
+        if all(missing or condition.holds(facts) for condition, missing in each.items()):
+            possible.append([name for missing in each.values() for name in missing])
+    return min(possible, key=len, default=None) if target.only_if else []
 
 
 def _completed(
@@ -55,8 +68,8 @@ def _completed(
     """With what earlier probes of the same kernel found besides, and today's profiles."""
     facts = dict(last)
     wanted = [name for name in host.definitions.behind(asked) if not name.startswith(PROFILE)]
-    if unprobed := [name for name in wanted if not was_probed(name, facts)]:
-        for earlier in look_back(host.name, unprobed):
+    if missing := [name for name in wanted if not was_probed(name, facts)]:
+        for earlier in look_back(host.name, missing):
             if any(earlier.facts.get(name) != last.get(name) for name in VANTAGE):
                 break
             for name in (n for n in wanted if was_probed(n, earlier.facts) and not was_probed(n, facts)):
