@@ -35,7 +35,7 @@ def stamps(pattern: str) -> Stamps:
         names = sorted(glob.glob(pattern, recursive=True))
     except RecursionError:
         raise Unreadable(f"its folders are nested too deeply to search for {pattern}") from None
-    found = {}
+    found: Stamps = {}
     for name in names or [pattern]:
         with suppress(OSError):
             info = os.stat(name)

@@ -30,7 +30,9 @@ def history(like: KernelSpec, good: str, bad: str, watch: Watch) -> History:
 def _point_releases(like: KernelSpec, ends: list[KernelSpec], watch: Watch) -> list[str]:
     names = {_version(end, watch): end.source for end in ends}
     if len(names) == 1:
-        raise UsageError(f"{ends[0].source} and {ends[1].source} are the same release", "Name two that differ.")
+        raise UsageError(
+            f"{ends[0].source} and {ends[1].source} are the same release", "Name two that differ."
+        )
     oldest, newest = sorted(names)
     series = {f"{major}.{minor}" for major, minor, _ in names}
     series.update(name for name in SUITES if name[0].isdigit() and oldest < _numbers(name) < newest)

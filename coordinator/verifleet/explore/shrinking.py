@@ -17,31 +17,20 @@ _CONFIRMATIONS = 3
 
 def shrunk(discrepancies: Iterable[Discrepancy], play: Play) -> tuple[list[Discrepancy], list[Discrepancy]]:
     """The findings, and the discrepancies that did not show again."""
-    shortest = {
-        discrepancy.identity: discrepancy for discrepancy in sorted(discrepancies, key=_length, reverse=True)
-    }
-    begun = ((discrepancy, _shrink(discrepancy)) for discrepancy in shortest.values())
-    at_work = [(discrepancy, work, next(work)) for discrepancy, work in begun]
+    shortest = {it.identity: it for it in sorted(discrepancies, key=_length, reverse=True)}
+    begun = ((it, _shrink(it)) for it in shortest.values())
+    at_work = [(it, work, next(work)) for it, work in begun]
     steady: list[Discrepancy] = []
     unsteady: list[Discrepancy] = []
     while at_work:
         traces = iter(play([steps for _, _, wanted in at_work for steps in wanted]))
         told, at_work = at_work, []
-        for discrepancy, work, wanted in told:
+        for it, work, wanted in told:
             try:
-                at_work.append(
-                    (
-                        discrepancy,
-                        work,
-                        work.send([_again(discrepancy, steps, next(traces)) for steps in wanted]),
-                    )
-                )
+                at_work.append((it, work, work.send([_again(it, steps, next(traces)) for steps in wanted])))
             except StopIteration as end:
-                (steady if end.value else unsteady).append(end.value or discrepancy)
-    merged = {
-        (discrepancy.kind, discrepancy.name): discrepancy
-        for discrepancy in sorted(steady, key=_length, reverse=True)
-    }
+                (steady if end.value else unsteady).append(end.value or it)
+    merged = {(it.kind, it.name): it for it in sorted(steady, key=_length, reverse=True)}
     return [merged[key] for key in sorted(merged)], unsteady
 
 
@@ -61,9 +50,7 @@ def _shrink(discrepancy: Discrepancy) -> _Shrinking:
 
 
 def _again(discrepancy: Discrepancy, steps: Steps, traces: Mapping[str, Trace]) -> Discrepancy | None:
-    return next(
-        (found for found in discrepancies_in(steps, traces) if found.identity == discrepancy.identity), None
-    )
+    return next((it for it in discrepancies_in(steps, traces) if it.identity == discrepancy.identity), None)
 
 
 def _without(steps: Steps, indexes: Sequence[int]) -> Steps:

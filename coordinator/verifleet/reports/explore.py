@@ -16,14 +16,10 @@ def exploration_document(found: Exploration, scripts: Sequence[Path]) -> Documen
         "sequences": found.sequences,
         "played": dict(found.played),
         "findings": [
-            {**_discrepancy_document(discrepancy), "script": str(path)}
-            for discrepancy, path in zip(found.findings, scripts, strict=True)
+            {**_document(it), "script": str(path)} for it, path in zip(found.findings, scripts, strict=True)
         ],
-        "explained": [
-            {**_discrepancy_document(discrepancy), "reason": reason}
-            for discrepancy, reason in found.explained
-        ],
-        "unsteady": [_discrepancy_document(discrepancy) for discrepancy in found.unsteady],
+        "explained": [{**_document(it), "reason": reason} for it, reason in found.explained],
+        "unsteady": [_document(it) for it in found.unsteady],
         "problems": [{"host": host, **result_document(result)} for host, result in found.problems.items()],
     }
 
@@ -62,7 +58,7 @@ def _by_answer(discrepancy: Discrepancy) -> list[str]:
     ]
 
 
-def _discrepancy_document(discrepancy: Discrepancy) -> Document:
+def _document(discrepancy: Discrepancy) -> Document:
     return {
         "kind": discrepancy.kind.value,
         "name": discrepancy.name,
