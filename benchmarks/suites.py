@@ -23,6 +23,7 @@ from verifleet.lab.spec import GuestSpec
 from verifleet.lab.watch import Watch
 
 ON_HOST = "/opt/tree"
+LTP_PATIENCE = 10  # for both runners. Left alone, kirk multiplies LTP's timeouts by 10.8 and we by 1
 Cells = dict[tuple[str, str], dict[str, Any]]  # by kernel and test
 
 
@@ -43,7 +44,8 @@ def by_kirk(guest: Guest, kirk: str, runtest: list[str]) -> dict[str, str]:
         report = Path(folder, "report.json")
         command = [kirk, "--com", f"ssh:{login}:known_hosts={guest.known_hosts}", "--sut", "default:com=ssh"]
         command += ["--tmp-dir", folder, "--json-report", str(report), "--run-suite", *runtest]
-        subprocess.run(["env", f"LTPROOT={ON_HOST}", *command], stdout=subprocess.DEVNULL, check=False)
+        settings = [f"LTPROOT={ON_HOST}", f"LTP_TIMEOUT_MUL={LTP_PATIENCE}"]
+        subprocess.run(["env", *settings, *command], stdout=subprocess.DEVNULL, check=False)
         results = json.loads(report.read_text())["results"]
     words = {"pass": "PASS", "fail": "FAIL", "conf": "BLOCKED", "brok": "ERROR", "warn": "ERROR"}
     return {each["test_fqn"]: words[each["test"]["result"]] for each in results}
@@ -68,6 +70,7 @@ def by_verifleet(running: dict[str, Guest], suite: dict[str, object], tests: lis
             "identity_file": str(guest.identity_file),
             "known_hosts": str(guest.known_hosts),
             "disposable": True,
+            "timeout_factor": LTP_PATIENCE if suite["kind"] == "ltp" else 1,
         }
         for kernel, guest in running.items()
     }
