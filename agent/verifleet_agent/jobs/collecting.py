@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Callable, Sequence
@@ -17,14 +16,12 @@ MAX_TOTAL_BYTES = 3 << 20
 
 def collect(patterns: Sequence[str]) -> tuple[list[Collected], list[str]]:
     """From the working directory. A large file keeps its end. Returns notes on what was left out too."""
-    import glob  # here, because most jobs collect nothing
+    from verifleet_agent.jobs.globs import matching  # here, because most jobs collect nothing
 
     names: dict[str, None] = {}
     notes = []
     for pattern in patterns:
-        found = []
-        with suppress(RecursionError):
-            found = sorted(islice(filter(os.path.isfile, glob.iglob(pattern, recursive=True)), MAX_FILES + 1))
+        found = sorted(islice(filter(os.path.isfile, matching(pattern)), MAX_FILES + 1))
         names.update(dict.fromkeys(found))
         if os.path.isdir(pattern):
             inside = os.path.join(pattern, "**")

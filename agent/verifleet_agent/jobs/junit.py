@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import pyexpat  # a minimal Python has no xml package
 from collections import Counter
@@ -10,6 +9,7 @@ from contextlib import suppress
 from typing import Dict, Iterable, Tuple
 
 from verifleet_agent.contract.messages import MAX_CASES, MAX_RESULT_BYTES, Report
+from verifleet_agent.jobs.globs import matching
 
 _MAX_TEXT = 2000
 # Worst first. Maven reports a case that passed when it was run again with a flakyFailure.
@@ -31,12 +31,8 @@ class Unreadable(ValueError):
 
 def stamps(pattern: str) -> Stamps:
     """The files that are there now, each with what tells it from a later one of its name."""
-    try:
-        names = sorted(glob.glob(pattern, recursive=True))
-    except RecursionError:
-        raise Unreadable(f"its folders are nested too deeply to search for {pattern}") from None
     found: Stamps = {}
-    for name in names or [pattern]:
+    for name in sorted(matching(pattern)) or [pattern]:
         with suppress(OSError):
             info = os.stat(name)
             found[name] = info.st_dev, info.st_ino, info.st_mtime_ns, info.st_ctime_ns
@@ -45,10 +41,7 @@ def stamps(pattern: str) -> Stamps:
 
 def written_since(pattern: str, before: Stamps) -> Report:
     """A report that came with the folder, or from an earlier run, measured nothing here."""
-    try:
-        by_stamp = {stamp: name for name, stamp in stamps(pattern).items()}  # links may lead to one file
-    except Unreadable as error:
-        return Report([], str(error))
+    by_stamp = {stamp: name for name, stamp in stamps(pattern).items()}  # links may lead to one file
     old = set(before.values())
     names = [name for stamp, name in by_stamp.items() if stamp not in old]
     reader = Reader()
