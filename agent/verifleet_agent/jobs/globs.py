@@ -25,7 +25,8 @@ def matching(pattern: str) -> Iterator[str]:
 def _folders(top: str) -> Iterator[str]:
     """Each ends in a slash. One that is not behind a link gets its own name, since links come last."""
     seen = set()
-    plain, linked = [top], []
+    plain = [top]
+    linked: list[str] = []
     while plain or linked:
         folder = (plain or linked).pop()
         with suppress(OSError):
