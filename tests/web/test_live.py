@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import export_html, serving, show
+from tests.support.past import verifier
 from tests.support.project import FAILS, PASSES
 
 
@@ -90,3 +91,18 @@ def test_the_list_of_runs_tells_a_host_that_was_given_up_from_one_that_is_awaite
     with serving(project) as address:
         page.goto(f"{address}/runs")
         expect(page.locator("#runs .counts > span")).to_have_text(["1 ?", "2 …"])
+
+
+def test_a_retry_in_a_finished_run_is_awaited_like_any_other_attempt(page, project, past):
+    run = past.run({"h": {"broke": "ERROR", "passed": "PASS"}})
+    [retry] = past.store.delivery.add_attempts(run, "h", [verifier("broke")])
+    with serving(project) as address:
+        page.goto(f"{address}/runs")
+        expect(page.locator("#runs .counts > span")).to_have_text(["1 ✓", "1 …"])
+        page.goto(f"{address}/runs/{run}")
+        expect(page.locator("#grid td.queued")).to_have_count(1)
+        expect(page.locator("#unfinished")).to_contain_text("last answer")
+
+        past.store.delivery.explain([retry.id], "not started: no route", "Mend it")
+        expect(page.locator("#grid td.UNREACHABLE")).to_have_count(1)
+        expect(page.locator("#unfinished")).to_have_count(0)

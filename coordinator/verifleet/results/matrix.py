@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from verifleet.results import defects, evidence
 from verifleet.results.drift import Difference, between_probes
 from verifleet.results.evidence import Fulfilment, Role
-from verifleet.results.records import Attempt, Probe, Run, Visit
+from verifleet.results.records import PLANNED, Attempt, Probe, Run, Visit
 from verifleet.results.result import Failure, Result
 from verifleet.results.status import Status
 from verifleet.results.text import shape
@@ -43,6 +43,11 @@ class Cell:
         if (doubt := self.doubt) is None or self.verdict in (Verdict.ERROR, Verdict.UNREACHABLE):
             return False
         return doubt in (Role.DOUBTS, Role.UNANSWERED)
+
+    @property
+    def awaits_a_retry(self) -> bool:
+        """`resume --retry` adds attempts to a run that has finished."""
+        return len(self.attempts) > 1 and self.result == PLANNED
 
     @property
     def known_defect(self) -> defects.Defect | None:

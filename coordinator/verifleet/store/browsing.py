@@ -113,13 +113,17 @@ class Browsing:
                 cells[run][Verdict(verdict)] += number
                 imported[run] += number * is_imported
             doubted = {run.id for run in found if self._has_broken_promise(connection, run)}
+            going = {run.id for run in found if not run.finished_at}
             for cell in _repeated(connection, in_runs):
                 run_id = cell.shown.run
                 cells[run_id] -= Counter(tried.verdict for tried in cell.attempts if tried is not cell.shown)
                 if cell.hides_a_doubt:
                     doubted.add(run_id)
-            going = a.run_id.in_([run.id for run in found if not run.finished_at])
-            planned = sa.select(a.run_id, sa.func.count()).where(going, UNSETTLED, a.reason == PLANNED.reason)
+                if cell.awaits_a_retry:
+                    going.add(run_id)
+            planned = sa.select(a.run_id, sa.func.count()).where(
+                a.run_id.in_(going), UNSETTLED, a.reason == PLANNED.reason
+            )
             waiting = Counter(dict(connection.execute(planned.group_by(a.run_id)).all()))
         return [
             Tally(

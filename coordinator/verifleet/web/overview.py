@@ -50,8 +50,9 @@ class Overview:
         self.counts = matrix.counts
         self.imported = sum(cell.shown.imported for cell in self._cells)
         # Until the run ends, a cell with no answer is neither a loss nor proof that nobody can measure it.
-        unanswered = (cell for cell in self._cells if cell.verdict is Verdict.UNREACHABLE)
-        self.waiting = {} if matrix.run.finished_at else _waiting(unanswered)
+        unanswered = [cell for cell in self._cells if cell.verdict is Verdict.UNREACHABLE]
+        self.is_going = not matrix.run.finished_at or any(cell.awaits_a_retry for cell in unanswered)
+        self.waiting = _waiting(unanswered) if self.is_going else {}
 
     def state(self, cell: Cell) -> str:
         """Its verdict, or that it is queued or running."""
