@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from tests.support.kit import SOUND, kit_verifier
+from tests.support.past import Past
+from verifleet.store import open_store
 
 BARE = {
     "verdict": "NOT_MEASURED__BLOCKED",
@@ -197,3 +199,10 @@ def test_a_log_in_two_protocols_is_as_bad_as_the_worse(project):
         "log", "1..1\nok 1 a\na.c:1: TBROK: no disk\nSummary:\npassed 0\nfailed 0\nbroken 1\n"
     )
     assert project("import", log, "--verifier", "v", "--host", "far").status == 3
+
+
+def test_an_import_that_was_cut_short_is_not_resumed_on_the_host_that_it_names(project):
+    with open_store(project.database_url) as store:
+        run = Past(store).run({"here": {"v": "UNREACHABLE"}}, kind="import", finish=False)
+        assert store.delivery.unfinished(run + 1) is None
+    assert "Import that file again" in project("resume", run).refusal

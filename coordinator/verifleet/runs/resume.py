@@ -13,7 +13,7 @@ from verifleet.hosts.host import Host, broker_of, find_host
 from verifleet.results.evidence import Role
 from verifleet.results.matrix import Matrix
 from verifleet.results.progress import Progress
-from verifleet.results.records import Attempt
+from verifleet.results.records import Attempt, RunKind
 from verifleet.runs import dispatch
 from verifleet.runs.exchange import Options
 from verifleet.store import Store
@@ -34,6 +34,8 @@ def prepare(store: Store, config: Config, run: int | None, *, retry: bool) -> Re
     """What is left of a run, by default the latest. With `retry`, the cells that broke are planned again."""
     matrix = store.results.matrix(run)
     run = matrix.run.id
+    if matrix.run.kind is RunKind.IMPORT and matrix.counts[Verdict.UNREACHABLE]:
+        raise UsageError(f"Run {run} is an import that was cut short", "Import that file again.")
     built_ins = lookup.built_ins()
     broken = _broken(matrix) if retry else {}
     owing = {*broken, *(share.host for share in store.delivery.shares(run))}

@@ -229,8 +229,9 @@ class Delivery:
         return {blob for run in open_runs for share in self.shares(run) for blob in share.blobs}
 
     def unfinished(self, before: int) -> int | None:
-        """The latest earlier run that has an attempt with no answer."""
-        query = sa.select(sa.func.max(attempts.c.run_id)).where(UNSETTLED, attempts.c.run_id < before)
+        """The latest earlier run that has an attempt which a host has yet to answer."""
+        a = attempts.c
+        query = sa.select(sa.func.max(a.run_id)).where(UNSETTLED, ~a.imported, a.run_id < before)
         with self._database.reading() as connection:
             run: int | None = connection.scalar(query)
         return run
