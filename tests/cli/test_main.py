@@ -119,3 +119,17 @@ def test_trouble_that_click_would_take_for_its_own(project, trouble):
     argv = [sys.executable, "-c", program, "matrix"]
     done = subprocess.run(argv, cwd=project.folder, env=project.env, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+
+
+def test_a_second_ctrl_c_during_the_clean_up_prints_no_traceback():
+    program = """
+import atexit, signal
+from verifleet.cli import main
+
+main._run = lambda: signal.raise_signal(signal.SIGINT)
+atexit.register(signal.raise_signal, signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main.main()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (130, 1), done.stderr

@@ -51,3 +51,13 @@ def test_a_connection_that_the_server_dropped_is_replaced(postgres):
 def test_a_path_that_lacks_the_third_slash_is_told_so():
     with pytest.raises(StoreError, match="three slashes"):
         Database("sqlite://results/all.db")
+
+
+def test_a_tilde_in_a_url_is_the_home_folder_unless_a_database_is_already_in_one_of_that_name(project):
+    project.env["HOME"] = str(project.folder / "home")
+    script = project.script("a.sh", PASSES)
+    assert project("run", script, "--db=sqlite:///~/new.db", "--json").json["run"] == 1
+    assert (project.folder / "home/new.db").is_file() and not (project.folder / "~").exists()
+
+    project("run", script, "--db=sqlite:///./~/old.db")
+    assert project("run", script, "--db=sqlite:///~/old.db", "--json").json["run"] == 2

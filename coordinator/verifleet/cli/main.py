@@ -28,6 +28,7 @@ def main() -> None:
     except SystemExit:  # shell completion has answered
         raise
     except KeyboardInterrupt:
+        sys.unraisablehook = lambda _: None  # another Ctrl-C may cut the clean-up short, with no traceback
         status = _INTERRUPTED
         _report(VerifleetError("interrupted"))
     except BaseException as error:
@@ -55,7 +56,7 @@ def _run() -> int:
 
 
 def _report(error: BaseException) -> None:
-    with suppress(Exception):
+    with suppress(Exception, KeyboardInterrupt):
         if os.environ.get("VERIFLEET_TRACEBACK"):
             sys.__excepthook__(type(error), error, error.__traceback__)
         streams.say(str(error if isinstance(error, VerifleetError) else unforeseen(error)))

@@ -226,6 +226,9 @@ def _parse(url: str) -> sa.URL:
         raise StoreError("A SQLite URL has three slashes before its path", examples)
     if parsed.get_backend_name() == "sqlite" and parsed.database in (None, "", ":memory:"):
         raise StoreError("A database in memory would lose every result", examples)
+    # No shell expands a ~ inside a URL. A database that 0.1.0 so put in a folder named ~ stays in use.
+    if parsed.get_backend_name() == "sqlite" and not os.path.isfile(str(parsed.database)):
+        parsed = parsed.set(database=os.path.expanduser(str(parsed.database)))
     return parsed
 
 
