@@ -95,7 +95,7 @@ def test_pruning_drops_only_old_output(past):
     past.series("PASS", printed=b"old")
     between = datetime.now(UTC)
     past.series("PASS", printed=b"new")
-    stored = past.store.history
+    stored = past.store.nights
     assert stored.prune_outputs(between - timedelta(days=1)) == 0
     assert stored.prune_outputs(between) == 1
     attempts = [step.observation.attempt for step in timeline(past).steps]

@@ -68,9 +68,9 @@ def test_no_attempt_borrows_the_facts_of_its_run(store):
 
 def test_a_run_is_no_night_if_it_has_a_failure_that_the_report_lacked(store):
     record(store, "v", Judgement(FAIL))
-    store.history.label_as_nightly(1, failures=0)
+    store.nights.label_as_nightly(1, failures=0)
     assert store.results.run(1).kind is RunKind.RUN
-    store.history.label_as_nightly(1, failures=1)
+    store.nights.label_as_nightly(1, failures=1)
     assert store.results.run(1).kind is RunKind.NIGHTLY
 
 

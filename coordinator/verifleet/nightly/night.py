@@ -59,7 +59,7 @@ def run(
 
     If it dies before that, the next night is compared with the last whole one, and reports this one's news.
     """
-    history, outbox = store.history, Outbox(settings.reports / ".unsent")
+    nights, outbox = store.nights, Outbox(settings.reports / ".unsent")
     run_id = dispatch.run(
         store, settings.verifiers, settings.targets, subject=subject, artifacts=artifacts, progress=progress
     )
@@ -75,11 +75,11 @@ def run(
             f"{started:%Y%m%dT%H%M%S.%f}", summary_document(findings, text_only=settings.webhook_is_chat)
         )
     reported = (attempt.verdict for cell in findings.matrix.cells for attempt in cell.attempts)
-    history.label_as_nightly(run_id, sum(verdict is Verdict.FAIL for verdict in reported))
+    nights.label_as_nightly(run_id, sum(verdict is Verdict.FAIL for verdict in reported))
     queued = len(outbox.waiting())
     try:
         reports = write_reports(store, findings, settings)
-        pruned = history.prune_outputs(started - settings.keep_output) if settings.keep_output else 0
+        pruned = nights.prune_outputs(started - settings.keep_output) if settings.keep_output else 0
     finally:
         problem = outbox.send(settings.webhook) if settings.webhook else None
     unsent = len(outbox.waiting())

@@ -15,6 +15,7 @@ from verifleet.store.database import Database
 from verifleet.store.delivery import Delivery
 from verifleet.store.investigations import Investigations
 from verifleet.store.leases import Leases
+from verifleet.store.nights import Nights
 from verifleet.store.observations import History
 from verifleet.store.patience import Patience
 from verifleet.store.results import Results
@@ -32,6 +33,7 @@ class Store:
         self.shared = SharedBlobs(database, self.delivery.patience, lambda: self.blobs)
         self.history = History(database, keeps_probes=keeps_probes)
         self.investigations = Investigations(database)
+        self.nights = Nights(database)
         self.results = Results(database)
         self.subjects = Subjects(database)
 
