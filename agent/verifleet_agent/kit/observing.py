@@ -14,6 +14,7 @@ from verifleet_agent.system import processes
 _STEP_SECONDS = 0.04
 _STALLS_IN_A_WINDOW = 16
 _LONGEST_WINDOW = 60.0
+_HARMLESS_STALL = 0.01  # seconds: an ordinary wait for a turn on the CPU, which costs no quota or budget
 
 
 def attempt(action: Callable[..., object], *arguments: Any) -> str:
@@ -40,11 +41,26 @@ def eventually(condition: Callable[[], object], seconds: float = 20) -> bool:
 
 
 def best_of(measure: Callable[[], float], enough: float) -> float:
-    """For a figure that a busy host can only lower: the first that is enough, or the highest of five."""
+    """For a figure that a busy host can only lower: the first that is enough, or the highest of five.
+
+    The last try waits until the host stops stalling. If it never does, the low figures prove nothing.
+    """
     figures = [measure()]
     while figures[-1] < enough and len(figures) < 5:
+        if len(figures) == 4 and not eventually(_runs_steadily):
+            raise Inconclusive("a figure stayed low while the host kept stalling; try when it is less busy")
         figures.append(measure())
     return max(figures)
+
+
+def _runs_steadily() -> bool:
+    """Spins for half a second. Steady means that stalls took less than a fifth of it."""
+    began = now = time.monotonic()
+    lost = 0.0
+    while now - began < 0.5:
+        previous, now = now, time.monotonic()
+        lost += max(0, now - previous - _HARMLESS_STALL)
+    return lost < (now - began) / 5
 
 
 def steady_window(seconds: float, *, since: float) -> None:
