@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
+import threading
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, TypeVar
 
 from verifleet_agent.contract.messages import TIMEOUT_FACTOR
 from verifleet_agent.kit.endings import Inconclusive
@@ -14,7 +16,10 @@ from verifleet_agent.system import processes
 _STEP_SECONDS = 0.04
 _STALLS_IN_A_WINDOW = 16
 _LONGEST_WINDOW = 60.0
+_NAP_SECONDS = 0.005
 _HARMLESS_STALL = 0.01  # seconds: an ordinary wait for a turn on the CPU, which costs no quota or budget
+
+_Figure = TypeVar("_Figure")
 
 
 def attempt(action: Callable[..., object], *arguments: Any) -> str:
@@ -40,27 +45,54 @@ def eventually(condition: Callable[[], object], seconds: float = 20) -> bool:
         time.sleep(0.01)
 
 
+def unstalled(measure: Callable[[], _Figure]) -> _Figure:
+    """Repeats a measurement until stalls took under a fifth of it. More could hide too high a rate."""
+    figures: list[_Figure] = []
+
+    def went_steadily() -> bool:
+        with _stalls() as lost:
+            began = time.monotonic()
+            figures.append(measure())
+            took = time.monotonic() - began
+        return sum(lost) <= took / 5
+
+    if not eventually(went_steadily):
+        raise Inconclusive("the host kept stalling, so no rate can be trusted; try when it is less busy")
+    return figures[-1]
+
+
+@contextlib.contextmanager
+def _stalls() -> Iterator[list[float]]:
+    """The seconds that a sleeping thread lost each time that it woke late."""
+    lost: list[float] = []
+    done = threading.Event()
+
+    def watch(previous: float) -> None:
+        ended = False
+        while not ended:
+            ended = done.wait(_NAP_SECONDS)
+            now = time.monotonic()
+            lost.append(max(0, now - previous - _NAP_SECONDS - _HARMLESS_STALL))
+            previous = now
+
+    watcher = threading.Thread(target=watch, args=[time.monotonic()])
+    watcher.start()
+    try:
+        yield lost
+    finally:
+        done.set()
+        watcher.join()
+
+
 def best_of(measure: Callable[[], float], enough: float) -> float:
     """For a figure that a busy host can only lower: the first that is enough, or the highest of five.
 
-    The last try waits until the host stops stalling. If it never does, the low figures prove nothing.
+    The last try is an unstalled one, so that a figure that stays low is not the host's doing.
     """
     figures = [measure()]
     while figures[-1] < enough and len(figures) < 5:
-        if len(figures) == 4 and not eventually(_runs_steadily):
-            raise Inconclusive("a figure stayed low while the host kept stalling; try when it is less busy")
-        figures.append(measure())
+        figures.append(measure() if len(figures) < 4 else unstalled(measure))
     return max(figures)
-
-
-def _runs_steadily() -> bool:
-    """Spins for half a second. Steady means that stalls took less than a fifth of it."""
-    began = now = time.monotonic()
-    lost = 0.0
-    while now - began < 0.5:
-        previous, now = now, time.monotonic()
-        lost += max(0, now - previous - _HARMLESS_STALL)
-    return lost < (now - began) / 5
 
 
 def steady_window(seconds: float, *, since: float) -> None:

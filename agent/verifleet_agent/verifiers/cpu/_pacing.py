@@ -3,7 +3,7 @@
 import os
 import time
 
-from verifleet_agent.kit import Worker, loads
+from verifleet_agent.kit import Worker, loads, unstalled
 
 HALF_A_CPU = "10000 20000"
 # The last period's quota may be unspent, or spent at once, which is 4% of the time that is burnt.
@@ -12,7 +12,7 @@ MOST_OF_HALF = 55
 
 def paced_share(worker: Worker) -> float:
     """In percent of a CPU."""
-    return worker.call(_burn_and_time)
+    return unstalled(lambda: worker.call(_burn_and_time))
 
 
 def _burn_and_time() -> float:

@@ -8,7 +8,7 @@ import os
 import struct
 import time
 
-from verifleet_agent.kit import Blocked, Cgroup, Trial, Worker, best_of
+from verifleet_agent.kit import Blocked, Cgroup, Trial, Worker, best_of, unstalled
 
 BLOCK = 16 << 10
 # A limit is applied slice by slice, and a whole slice's worth may pass at once.
@@ -49,10 +49,14 @@ class Disk:
 
     def rates(self, *streams: tuple[Worker, str, int]) -> list[float]:
         """Runs transfers side by side. Returns the blocks per second of each, and last those of them all."""
-        time.sleep(2 * _SLICE_SECONDS)  # or what is left of a slice that began earlier would count as well
-        for worker, direction, count in streams:
-            worker.start(self.transfer, direction, count)
-        spans = [worker.finish() for worker, _, _ in streams]
+
+        def transfers() -> list[tuple[float, float]]:
+            time.sleep(2 * _SLICE_SECONDS)  # or what is left of an earlier slice would count as well
+            for worker, direction, count in streams:
+                worker.start(self.transfer, direction, count)
+            return [worker.finish() for worker, _, _ in streams]
+
+        spans = unstalled(transfers)
         spans.append((min(began for began, _ in spans), max(ended for _, ended in spans)))
         counts = [count for _, _, count in streams]
         return [
