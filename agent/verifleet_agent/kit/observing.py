@@ -84,14 +84,17 @@ def _stalls() -> Iterator[list[float]]:
         watcher.join()
 
 
-def best_of(measure: Callable[[], float], enough: float) -> float:
+def best_of(measure: Callable[[], float], enough: float, *, capped: bool = False) -> float:
     """For a figure that a busy host can only lower: the first that is enough, or the highest of five.
 
-    The last try is an unstalled one, so that a figure that stays low is not the host's doing.
+    The last try is an unstalled one, so that a figure that stays low is not the host's doing. If what is
+    measured is `capped` by an upper bound too, every try is, so that stalls cannot bring it under that bound.
     """
-    figures = [measure()]
-    while figures[-1] < enough and len(figures) < 5:
-        figures.append(measure() if len(figures) < 4 else unstalled(measure))
+    figures: list[float] = []
+    for tries_left in range(4, -1, -1):
+        figures.append(unstalled(measure) if capped or not tries_left else measure())
+        if figures[-1] >= enough:
+            break
     return max(figures)
 
 

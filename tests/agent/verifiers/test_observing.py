@@ -48,3 +48,8 @@ def test_a_low_figure_proves_nothing_on_a_host_that_keeps_stalling(impatient):
 def test_a_figure_that_is_enough_stands_despite_stalls(impatient):
     figures = iter([3, 12])
     assert best_of(lambda: stalled(next(figures)), 10) == 12
+
+
+def test_stalls_cannot_bring_a_capped_figure_within_its_bounds():
+    tries = iter([1])
+    assert best_of(lambda: stalled(12) if next(tries, None) else steady(30), 10, capped=True) == 30

@@ -3,19 +3,15 @@
 import os
 import time
 
-from verifleet_agent.kit import Worker, loads, unstalled
+from verifleet_agent.kit import loads
 
 HALF_A_CPU = "10000 20000"
 # The last period's quota may be unspent, or spent at once, which is 4% of the time that is burnt.
 MOST_OF_HALF = 55
 
 
-def paced_share(worker: Worker) -> float:
-    """In percent of a CPU."""
-    return unstalled(lambda: worker.call(_burn_and_time))
-
-
-def _burn_and_time() -> float:
+def paced_share() -> float:
+    """For a worker to call. In percent of a CPU."""
     loads.burn(0.02)  # uses up what was saved
     began, before = time.monotonic(), time.process_time()
     loads.burn(0.25)

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, attempt, loads, verifier
+from verifleet_agent.kit import Trial, attempt, loads, unstalled, verifier
 from verifleet_agent.verifiers.cpu._pacing import HALF_A_CPU, MOST_OF_HALF, paced_share
 
 
@@ -17,5 +17,5 @@ def verify(trial: Trial) -> None:
     top.write("cpu.max", "max" if trial.control else HALF_A_CPU)
     trial.expect_equal("higher_quota_below", attempt(leaf.write, "cpu.max", "18000 20000"), "ok")
 
-    trial.expect_range("cpu_share", paced_share(worker), "%", most=MOST_OF_HALF)
+    trial.expect_range("cpu_share", unstalled(lambda: worker.call(paced_share)), "%", most=MOST_OF_HALF)
     trial.expect_range("throttled_above", top.number("cpu.stat", "nr_throttled"), "periods", least=1)

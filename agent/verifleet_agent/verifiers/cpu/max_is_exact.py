@@ -18,11 +18,11 @@ def verify(trial: Trial) -> None:
 
     def time_per_throttled_period() -> float:
         before, throttled = worker.cpu_seconds, leaf.number("cpu.stat", "nr_throttled")
-        seen.append(paced_share(worker))
+        seen.append(worker.call(paced_share))
         periods = leaf.number("cpu.stat", "nr_throttled") - throttled
         return round(1e6 * (worker.cpu_seconds - before) / max(periods, 1))
 
     trial.expect_range(
-        "time_per_throttled_period", best_of(time_per_throttled_period, 8000), "us", least=8000
+        "time_per_throttled_period", best_of(time_per_throttled_period, 8000, capped=True), "us", least=8000
     )
     trial.expect_range("cpu_share", max(seen), "%", most=MOST_OF_HALF)

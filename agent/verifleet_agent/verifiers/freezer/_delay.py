@@ -19,7 +19,8 @@ def expect_frozen_only_afterwards(trial: Trial, cgroup: Cgroup, home: Cgroup) ->
     holder.start(loads.libc, "splice", pipe, None, full_socket, None, 1, 0)
     trial.require(eventually(lambda: holder.state == "S"), "the lock was not taken")
     waiter.start(os.read, same_pipe, 1)
-    trial.require(eventually(waiter.is_held, 5), "the process does not wait for the lock")
+    held = eventually(waiter.is_held)
+    trial.require(held, f"the process does not wait for the lock: its state is {waiter.state}")
     if trial.control:
         holder.stop()
 

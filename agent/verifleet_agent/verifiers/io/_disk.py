@@ -49,14 +49,14 @@ class Disk:
 
     def rates(self, *streams: tuple[Worker, str, int]) -> list[float]:
         """Runs transfers side by side. Returns the blocks per second of each, and last those of them all."""
+        return unstalled(lambda: self.rates_once(*streams))
 
-        def transfers() -> list[tuple[float, float]]:
-            time.sleep(2 * _SLICE_SECONDS)  # or what is left of an earlier slice would count as well
-            for worker, direction, count in streams:
-                worker.start(self.transfer, direction, count)
-            return [worker.finish() for worker, _, _ in streams]
-
-        spans = unstalled(transfers)
+    def rates_once(self, *streams: tuple[Worker, str, int]) -> list[float]:
+        """Like `rates`, whether or not the host stalls meanwhile."""
+        time.sleep(2 * _SLICE_SECONDS)  # or what is left of an earlier slice would count as well
+        for worker, direction, count in streams:
+            worker.start(self.transfer, direction, count)
+        spans = [worker.finish() for worker, _, _ in streams]
         spans.append((min(began for began, _ in spans), max(ended for _, ended in spans)))
         counts = [count for _, _, count in streams]
         return [
@@ -70,10 +70,10 @@ def expect_40_reads_80_writes(trial: Trial, disk: Disk, cgroup: Cgroup) -> None:
     seen: list[list[float]] = []
 
     def slower_part() -> float:
-        seen.append(disk.rates(*streams))
+        seen.append(disk.rates_once(*streams))
         return min(seen[-1][0] / 40, seen[-1][1] / 80)
 
-    best_of(slower_part, 0.6)
+    best_of(slower_part, 0.6, capped=True)
     trial.expect_range("reads", max(rates[0] for rates in seen), "blocks/s", least=24, most=44)
     trial.expect_range("writes", max(rates[1] for rates in seen), "blocks/s", least=48, most=88)
 

@@ -29,7 +29,8 @@ class Rivals:
         return [int(cgroup.fields("io.stat", self.disk.number).get("rios", 0)) for cgroup in self._both]
 
     def expect_three_to_one(self) -> None:
-        self._trial.expect_range("heavy_part", best_of(self._heavy_part, 63), "%", least=63, most=87)
+        heavy_part = best_of(self._heavy_part, 63, capped=True)
+        self._trial.expect_range("heavy_part", heavy_part, "%", least=63, most=87)
 
     def _heavy_part(self) -> int:
         """A host that is too busy for the heavy readers to use their share lowers it."""
