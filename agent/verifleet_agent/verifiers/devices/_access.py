@@ -14,6 +14,11 @@ def access(worker: Worker) -> str:
     return " ".join(attempt(worker.call, os.open, path, mode) for path, mode in tries)
 
 
+def read_and_write(worker: Worker) -> str:
+    """The answer to opening /dev/null for both at once."""
+    return attempt(worker.call, os.open, "/dev/null", os.O_RDWR)
+
+
 def mknod(worker: Worker) -> str:
     """The answer to making another /dev/null, which this process must be able to."""
     if (answer := attempt(_make_null)) != "ok":

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.devices._access import access, mknod
+from verifleet_agent.verifiers.devices._access import access, mknod, read_and_write
 from verifleet_agent.verifiers.devices._programs import attach_to
 
 MKNOD, READ, WRITE = 1, 2, 4
@@ -29,3 +29,4 @@ def verify(trial: Trial) -> None:
         )
         attach_to(cgroup, steps)
         trial.expect_equal(name, f"{mknod(worker)} {access(worker)}", due)
+        trial.expect_equal(f"{name}_both_ways", read_and_write(worker), "ok" if refused == MKNOD else "EPERM")

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.devices._access import NULL, access
+from verifleet_agent.verifiers.devices._access import NULL, access, read_and_write
 
 
 @verifier(
@@ -21,3 +21,6 @@ def verify(trial: Trial) -> None:
     ):
         trial.scratch.write(file, rule)
         trial.expect_equal(name, access(worker), due)
+        trial.expect_equal(
+            f"{name}_both_ways", read_and_write(worker), "ok" if due == "ok ok ok" else "EPERM"
+        )

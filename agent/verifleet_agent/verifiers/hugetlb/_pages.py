@@ -57,9 +57,7 @@ def stop_at_limit(trial: Trial, limit_file: str, usage_file: str) -> tuple[HugeP
 def stop_at_reservation_limit(trial: Trial, limit_file: str, usage_file: str) -> None:
     """A worker maps two pages, and uses neither, under a limit of one. The control allows two."""
     pages, leaf = in_the_pool(trial, 2), trial.scratch
-    limit, reserved = pages.file(f"rsvd.{limit_file}"), pages.file(f"rsvd.{usage_file}")
-    if not leaf.has(limit):
-        raise Blocked("this kernel does not count reservations", "Boot Linux 5.7 or later")
+    limit, reserved = _reservation_files(pages, leaf, limit_file, usage_file)
     leaf.write(limit, (2 if trial.control else 1) * pages.size)
     worker = trial.spawn(leaf)
 
@@ -70,6 +68,35 @@ def stop_at_reservation_limit(trial: Trial, limit_file: str, usage_file: str) ->
     trial.expect_equal("used", leaf.number(pages.file(usage_file)), 0, "bytes")
     worker.stop()
     trial.expect_soon("reserved_after_exit", lambda: leaf.number(reserved), "bytes", most=0)
+
+
+def bind_private_mapping(trial: Trial, limit_file: str, usage_file: str) -> None:
+    """A worker maps three pages under a grandparent's limit of two. The control allows three."""
+    pages = in_the_pool(trial, 3)
+    top, _, leaf = trial.scratch.tree("top", "top/a", "top/a/leaf", enable="hugetlb")
+    limit, reserved = _reservation_files(pages, top, limit_file, usage_file)
+    top.write(limit, (3 if trial.control else 2) * pages.size)
+    worker = trial.spawn(leaf)
+
+    answers = [attempt(worker.call, _map_privately, count * pages.size) for count in (2, 1)]
+
+    trial.expect_equal("mappings", " ".join(answers), "ok ENOMEM")
+    trial.expect_equal("reserved", top.number(reserved), 2 * pages.size, "bytes")
+    worker.call(loads.release)
+    trial.expect_equal("once_unmapped", top.number(reserved), 0, "bytes")
+
+
+def _reservation_files(pages: HugePages, cgroup: Cgroup, *endings: str) -> list[str]:
+    names = [pages.file(f"rsvd.{ending}") for ending in endings]
+    if not cgroup.has(names[0]):
+        raise Blocked("this kernel does not count reservations", "Boot Linux 5.7 or later")
+    return names
+
+
+def _map_privately(size: int) -> None:
+    with open(os.memfd_create("load", os.MFD_HUGETLB), "r+b") as file:
+        file.truncate(size)
+        loads.hold(mmap.mmap(file.fileno(), size, flags=mmap.MAP_PRIVATE))
 
 
 def _map_one(pages: HugePages) -> None:

@@ -18,8 +18,13 @@ def verify(trial: Trial) -> None:
 
     worker.call(pages.use)
     for label, cgroup in (("leaf", leaf), ("parent", parent)):
-        total, *nodes = (int(pair.partition("=")[2]) for pair in cgroup.read(name).split())
+        total, *nodes = figures(cgroup.read(name))
         trial.expect_equal(f"{label}_total", total, pages.size, "bytes")
         trial.expect_equal(f"{label}_on_nodes", sum(nodes), pages.size, "bytes")
     worker.call(loads.release)
     trial.expect_equal("after_release", parent.read(name).split()[0], "total=0")
+    trial.expect_equal("on_nodes_after_release", sum(figures(parent.read(name))[1:]), 0, "bytes")
+
+
+def figures(text: str) -> "list[int]":
+    return [int(pair.partition("=")[2]) for pair in text.split()]

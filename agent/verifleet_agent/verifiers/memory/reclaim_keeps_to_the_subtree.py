@@ -1,4 +1,4 @@
-from verifleet_agent.kit import DRIFT, PORTION, Trial, charge_cache, verifier
+from verifleet_agent.kit import DRIFT, PORTION, Trial, attempt, charge_cache, verifier
 
 
 @verifier(
@@ -17,8 +17,9 @@ def verify(trial: Trial) -> None:
     charge_cache(trial, sibling, PORTION)
     before = leaf.usage, sibling.usage
 
-    (sibling if trial.control else parent).write("memory.reclaim", PORTION // 2)
+    answer = attempt((sibling if trial.control else parent).write, "memory.reclaim", PORTION // 2)
 
+    trial.expect_equal("request", answer, "ok")
     trial.expect_range(
         "leaf_lost", before[0] - leaf.usage, "bytes", least=PORTION // 2 - DRIFT, most=PORTION * 3 // 2
     )

@@ -1,6 +1,5 @@
-import os
-
-from verifleet_agent.kit import PORTION, Cgroup, Trial, attempt, charge_anonymous, loads, verifier
+from verifleet_agent.kit import PORTION, Trial, charge_anonymous, loads, verifier
+from verifleet_agent.verifiers.memory._bells import bell, rang
 from verifleet_agent.verifiers.memory._statistics import Statistics
 
 
@@ -13,21 +12,10 @@ from verifleet_agent.verifiers.memory._statistics import Statistics
 )
 def verify(trial: Trial) -> None:
     stats, load = Statistics(trial), trial.load(PORTION)
-    near, far = threshold(stats.top, load // 2), threshold(stats.top, 2 * load)
+    near, far = (bell(stats.top, "memory.usage_in_bytes", size) for size in (load // 2, 2 * load))
 
     worker = charge_anonymous(trial, stats.home, load)
     trial.expect_equal("rising", rang(near), True)
     worker.call(loads.release)
     trial.expect_equal("falling", rang(near), True)
     trial.expect_equal("out_of_reach", rang(far), False)
-
-
-def threshold(cgroup: Cgroup, size: int) -> int:
-    bell = loads.libc("eventfd", 0, os.O_NONBLOCK)
-    usage = os.open(f"{cgroup.path}/memory.usage_in_bytes", os.O_RDONLY)
-    cgroup.write("cgroup.event_control", f"{bell} {usage} {size}")
-    return bell
-
-
-def rang(bell: int) -> bool:
-    return attempt(os.read, bell, 8) == "ok"

@@ -1,0 +1,24 @@
+from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+
+
+@verifier(
+    claim="Where io.max limits both the bytes and the operations of one direction, the tighter of the two "
+    "holds",
+    needs=["io.hierarchy=v2", "io.device", "has.io.max"],
+    control="set only the looser limit",
+    source="Documentation/admin-guide/cgroup-v2.rst, io.max",
+)
+def verify(trial: Trial) -> None:
+    disk, parent = Disk(trial), trial.scratch.enable("io")
+    tight, loose = 1000 if trial.control else 40, 1000
+    names, streams = [], []
+    for unit, blocks, operations in (("bytes", tight, loose), ("operations", loose, tight)):
+        for direction in ("read", "write"):
+            names.append(f"{direction}s_by_{unit}")
+            leaf, letter = parent.child(names[-1]), direction[0]
+            leaf.write("io.max", f"{disk.number} {letter}bps={blocks * BLOCK} {letter}iops={operations}")
+            streams.append((trial.spawn(leaf), direction, 16))
+
+    for name, rate in zip(names, disk.rates(*streams)):
+        trial.expect_range(name, rate, "blocks/s", most=44)
