@@ -88,3 +88,9 @@ def enable_cost_model(trial: Trial, disk: Disk) -> None:
     trial.host.write_afterwards(f"{trial.host.root.path}/io.cost.model", f"{disk.number} ctrl=auto")
     back = f"{disk.number} enable=0 ctrl=auto"
     trial.host.write(f"{trial.host.root.path}/io.cost.qos", f"{disk.number} enable=1", back=back)
+
+
+def written(cgroup: Cgroup) -> int:
+    """To the one disk that got the most, since stacked disks each count a write."""
+    words = cgroup.read("io.stat").split()
+    return max((int(word.partition("=")[2]) for word in words if word.startswith("wbytes=")), default=0)

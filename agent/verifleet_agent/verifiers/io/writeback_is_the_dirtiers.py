@@ -1,6 +1,7 @@
 import os
 
-from verifleet_agent.kit import PORTION, Cgroup, Trial, loads, verifier
+from verifleet_agent.kit import PORTION, Trial, loads, verifier
+from verifleet_agent.verifiers.io._disk import written
 
 
 @verifier(
@@ -20,9 +21,3 @@ def verify(trial: Trial) -> None:
 
     trial.expect_range("by_dirtier", written(dirtier), "bytes", least=load)
     trial.expect_range("by_syncer", written(syncer), "bytes", most=load // 2)
-
-
-def written(cgroup: Cgroup) -> int:
-    """To the one disk that got the most, since stacked disks each count a write."""
-    words = cgroup.read("io.stat").split()
-    return max((int(word.partition("=")[2]) for word in words if word.startswith("wbytes=")), default=0)
