@@ -22,12 +22,13 @@ from benchmarks.mutants.scoring import Suite, score
 TARGET = 0.9
 _KILLERS = Path(__file__).with_name("killers.txt")
 
-_ALONE = ("cpu", "cpuset", "devices", "freezer", "hugetlb", "io", "pids", "pressure", "swap")
+_ALONE = ("cpu", "cpuset", "devices", "freezer", "hugetlb", "io", "pids", "swap")
 CATALOGUE = Suite(
     "the catalogue",
     {area: [f"{area}.*"] for area in _ALONE}
     | {area: ["core.*", "threads.*"] for area in ("core", "threads")}
     | {area: ["delegation.*", "namespaces.*"] for area in ("delegation", "namespaces")}
+    | {"pressure": ["pressure.*", "io.wait-fires-a-trigger"]}
     | {"memory": ["memory.*", "swap.*", "hugetlb.*", "core.remount-*"], "zswap": ["swap.*"]},
 )
 # They have no test of devices, io or pressure.
