@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from verifleet_agent.kit import Blocked, Trial, eventually, verifier
+from verifleet_agent.kit import Blocked, Trial, verifier
 
 
 @verifier(
@@ -27,7 +27,7 @@ def verify(trial: Trial) -> None:
     prefix = "/" + os.path.relpath(trial.scratch.path, root.path) + "/"
 
     def released(last: str) -> str:
-        eventually(lambda: prefix + last in log.read_text().split(), 0 if trial.failures else 10)
+        trial.soon(lambda: prefix + last in log.read_text().split(), 10)
         return " ".join(
             sorted({it[len(prefix) :] for it in log.read_text().split() if it.startswith(prefix)})
         )

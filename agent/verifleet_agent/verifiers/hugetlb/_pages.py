@@ -22,10 +22,10 @@ class HugePages:
         with open("/dev/zero", "rb", buffering=0) as zeros, memoryview(self.reserve()) as page:
             zeros.readinto(page[:1])
 
-    def reserve(self) -> mmap.mmap:
+    def reserve(self, count: int = 1, flags: int = mmap.MAP_SHARED) -> mmap.mmap:
         with open(os.memfd_create("load", os.MFD_HUGETLB), "r+b") as file:
-            file.truncate(self.size)
-            return loads.hold(mmap.mmap(file.fileno(), self.size))
+            file.truncate(count * self.size)
+            return loads.hold(mmap.mmap(file.fileno(), count * self.size, flags=flags))
 
 
 def in_the_pool(trial: Trial, count: int) -> HugePages:
@@ -61,7 +61,7 @@ def stop_at_reservation_limit(trial: Trial, limit_file: str, usage_file: str) ->
     leaf.write(limit, (2 if trial.control else 1) * pages.size)
     worker = trial.spawn(leaf)
 
-    answers = [attempt(worker.call, _map_one, pages) for _ in range(2)]
+    answers = [attempt(worker.call, _map, pages, 1, mmap.MAP_SHARED) for _ in range(2)]
 
     trial.expect_equal("mappings", " ".join(answers), "ok ENOMEM")
     trial.expect_equal("reserved", leaf.number(reserved), pages.size, "bytes")
@@ -78,7 +78,7 @@ def bind_private_mapping(trial: Trial, limit_file: str, usage_file: str) -> None
     top.write(limit, (3 if trial.control else 2) * pages.size)
     worker = trial.spawn(leaf)
 
-    answers = [attempt(worker.call, _map_privately, count * pages.size) for count in (2, 1)]
+    answers = [attempt(worker.call, _map, pages, count, mmap.MAP_PRIVATE) for count in (2, 1)]
 
     trial.expect_equal("mappings", " ".join(answers), "ok ENOMEM")
     trial.expect_equal("reserved", top.number(reserved), 2 * pages.size, "bytes")
@@ -93,14 +93,9 @@ def _reservation_files(pages: HugePages, cgroup: Cgroup, *endings: str) -> list[
     return names
 
 
-def _map_privately(size: int) -> None:
-    with open(os.memfd_create("load", os.MFD_HUGETLB), "r+b") as file:
-        file.truncate(size)
-        loads.hold(mmap.mmap(file.fileno(), size, flags=mmap.MAP_PRIVATE))
-
-
-def _map_one(pages: HugePages) -> None:
-    pages.reserve()
+def _map(pages: HugePages, count: int, flags: int) -> None:
+    """For a worker to call: it cannot send a mapping back."""
+    pages.reserve(count, flags)
 
 
 def _meminfo(key: str) -> int:
