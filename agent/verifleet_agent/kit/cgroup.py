@@ -145,6 +145,16 @@ class Cgroup:
         if not eventually(lambda: attempt(os.rmdir, self.path) != "EBUSY") or os.path.exists(self.path):
             raise Inconclusive(f"{self.path} could not be removed")
 
+    def await_removals(self, controller: str) -> None:
+        """Waits until the controller has gone offline in cgroups that were just removed, on v2.
+
+        The kernel does that a grace period later, and shows no sign of it. So this withdraws the controller
+        from a new cgroup too: offering it again blocks until that one, queued behind them, is offline.
+        """
+        above, _ = self.tree("last-in-line", "last-in-line/child", enable=controller)
+        above.write("cgroup.subtree_control", f"-{controller}")
+        above.enable(controller)
+
     @property
     def inode(self) -> int:
         return os.stat(self.path).st_ino

@@ -1,8 +1,7 @@
 import os
 
-from verifleet_agent.kit import Blocked, Trial, attempt, eventually, loads, verifier
-
-SYS_EXIT = {"x86_64": 60, "aarch64": 93, "riscv64": 93, "ppc64le": 1, "s390x": 1}  # ends one thread alone
+from verifleet_agent.kit import Trial, attempt, loads, verifier
+from verifleet_agent.verifiers.core._leaders import end_main_thread
 
 
 @verifier(
@@ -14,16 +13,12 @@ SYS_EXIT = {"x86_64": 60, "aarch64": 93, "riscv64": 93, "ppc64le": 1, "s390x": 1
     'leaders with live threads in PROCS iterations"',
 )
 def verify(trial: Trial) -> None:
-    machine = os.uname().machine
-    if machine not in SYS_EXIT:
-        raise Blocked(f"the number of exit() on {machine} is not known here")
     home = trial.scratch.child("home")
     worker = trial.spawn(home)
     if not trial.control:
         worker.call(loads.start_thread)
 
-    worker.start(loads.libc, "syscall", SYS_EXIT[machine], 0)
-    trial.require(eventually(lambda: worker.state == "Z"), "the main thread did not exit")
+    end_main_thread(trial, worker)
 
     trial.expect_equal("listed", home.members() == [worker.pid], True)
     trial.expect_equal("populated", home.number("cgroup.events", "populated"), 1)

@@ -1,6 +1,6 @@
 import time
 
-from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.kit import Trial, eventually, verifier
 from verifleet_agent.kit.notices import LATEST_NOTICE, Listener
 
 
@@ -14,12 +14,17 @@ from verifleet_agent.kit.notices import LATEST_NOTICE, Listener
 def verify(trial: Trial) -> None:
     leaf, away = trial.scratch.tree("leaf", "away")
     worker = trial.spawn(away)
+    listeners = []
 
-    for turn in range(1, 6):  # several, since a slow host may miss the 10 ms in which they are held back
+    def is_held_back() -> bool:
+        """A slow host may miss the 10 ms in which that is done, and then the notice comes at once."""
         away.add(worker.pid)
         time.sleep(LATEST_NOTICE)
         leaf.add(worker.pid)
-        listener = Listener(leaf, "cgroup.events")
+        listeners.append(Listener(leaf, "cgroup.events"))
         if not trial.control:
             away.add(worker.pid)
-        trial.expect_notice(f"heard_{turn}", listener)
+        return not listeners[-1].heard()
+
+    trial.require(eventually(is_held_back), "no second change came soon enough after the first")
+    trial.expect_notice("heard", listeners[-1])

@@ -7,8 +7,8 @@ from verifleet_agent.kit import Blocked, Trial, verifier
 @verifier(
     claim="On v1, under notify_on_release, the release agent is run for a cgroup that loses its last "
     "process, and for one that loses its last child",
-    needs=["pids.hierarchy=v1", "disposable", "root", "!container"],
-    control="leave notify_on_release at 0",
+    needs=["pids.hierarchy=v1", "disposable", "root", "!container", "!config.STATIC_USERMODEHELPER"],
+    control="set notify_on_release back to 0",
     source="Documentation/admin-guide/cgroup-v1/cgroups.rst, What does notify_on_release do",
 )
 def verify(trial: Trial) -> None:
@@ -22,7 +22,7 @@ def verify(trial: Trial) -> None:
     # An empty write never reaches the kernel.
     trial.host.write(f"{root.path}/release_agent", agent, back=root.read("release_agent") + "\n")
     parent = trial.scratch.child("parent")
-    parent.write("notify_on_release", int(not trial.control))
+    parent.write("notify_on_release", 1)
     leaf = parent.child("leaf")
     prefix = "/" + os.path.relpath(trial.scratch.path, root.path) + "/"
 
@@ -33,6 +33,8 @@ def verify(trial: Trial) -> None:
         )
 
     trial.expect_equal("inherited", leaf.number("notify_on_release"), 1)
+    for cgroup in (parent, leaf) if trial.control else ():
+        cgroup.write("notify_on_release", 0)
     trial.spawn(leaf).stop()
     trial.expect_equal("after_exit", released("parent/leaf"), "parent/leaf")
     leaf.remove()

@@ -14,6 +14,7 @@ def verify(trial: Trial) -> None:
     leaf, stretch = trial.scratch, 5 if trial.control else 1
     leaf.write("cpu.max", f"{QUOTA * stretch} {PERIOD * stretch}")
     (worker,) = spinners(trial, leaf)
+    at_first = worker.cpu_seconds
 
     def periods_a_second() -> float:
         """The kernel stops its timer after a period in which the process got no turn."""
@@ -22,6 +23,8 @@ def verify(trial: Trial) -> None:
         return round((leaf.number("cpu.stat", "nr_periods") - before) / (time.monotonic() - began), 1)
 
     due = 10**6 // PERIOD
-    rate = best_of(periods_a_second, due * 0.7)
+    rate = best_of(periods_a_second, due * 0.7, capped=True)
     trial.require(worker.busy, "the process did not spin")
     trial.expect_range("periods", rate, "a second", least=due * 0.7, most=due * 1.3)
+    # The timer also ticks when it hands out nothing.
+    trial.expect_soon("quotas_used", lambda: int((worker.cpu_seconds - at_first) * 10**6 / QUOTA), least=10)

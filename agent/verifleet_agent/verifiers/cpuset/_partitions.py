@@ -2,8 +2,8 @@
 
 import os
 
-from verifleet_agent.kit import Blocked, Cgroup, Trial
-from verifleet_agent.verifiers.cpuset._lists import listed
+from verifleet_agent.kit import Blocked, Cgroup, Trial, attempt, listen
+from verifleet_agent.verifiers.cpuset._lists import listed, two_cpus
 
 
 def top_level(trial: Trial, cpus: object, kind: str = "member") -> Cgroup:
@@ -28,3 +28,19 @@ def cpu_switch(cpu: int) -> str:
     if not os.path.exists(path):
         raise Blocked(f"CPU {cpu} cannot be taken offline", "Boot a kernel built with CONFIG_HOTPLUG_CPU=y")
     return path
+
+
+def expect_to_follow_hotplug(trial: Trial, kind: str) -> None:
+    """The control leaves the CPU online."""
+    _, last = two_cpus()
+    partition = top_level(trial, last, kind)
+    trial.spawn(partition, pinned=False)
+
+    for name, online, due in (("offline", int(trial.control), f"{kind} invalid"), ("online", 1, kind)):
+        (listener,) = listen("cpuset.cpus.partition", partition)
+        answer = attempt(trial.host.write, cpu_switch(last), online)
+        if answer == "EBUSY":
+            raise Blocked("this kernel keeps a partition's last CPU online", "Boot a newer kernel")
+        trial.require(answer == "ok", f"switching the CPU gave {answer}")
+        trial.expect_notice(f"hears_{name}", listener)
+        trial.expect_equal(name, state(partition), due)

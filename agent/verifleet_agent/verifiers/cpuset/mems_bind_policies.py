@@ -27,9 +27,10 @@ def verify(trial: Trial) -> None:
     trial.expect_equal("while_granted", answer, "ok")
 
     leaf.write("cpuset.mems", f"{first},{last}" if trial.control else last)
-    worker.call(loads.touch_small_pages, SIZE)
+    size = trial.record("load", on_node(worker, last) + SIZE, "bytes")  # more than the heap that moved there
+    worker.call(loads.touch_small_pages, size)
 
-    trial.expect_range("on_the_granted_node", on_node(worker, last), "bytes", least=SIZE)
+    trial.expect_range("on_the_granted_node", on_node(worker, last), "bytes", least=size)
     for name, mode in (("bind", BIND), ("prefer", PREFERRED)):
         trial.expect_equal(name, attempt(worker.call, set_policy, mode, first), "EINVAL")
 

@@ -1,5 +1,3 @@
-import time
-
 from verifleet_agent.kit import Trial, verifier
 from verifleet_agent.verifiers.hugetlb._pages import in_the_pool
 
@@ -20,7 +18,7 @@ def verify(trial: Trial) -> None:
     new.add(worker.pid)
     trial.expect_equal("old", old.number(current), pages.size, "bytes")
     old.remove()
-    time.sleep(0.3)  # the kernel moves the charge a grace period later, and shows no sign of it
+    trial.scratch.await_removals("hugetlb")
     trial.expect_equal("parent", parent.number(current), pages.size, "bytes")
     trial.expect_equal("new", new.number(current), 0, "bytes")
     worker.stop()

@@ -32,6 +32,13 @@ class Disk:
                 f"{path} cannot be had ({error.strerror})", "Name a disk that nothing uses"
             ) from None
 
+    def reads_so_far(self) -> int:
+        """By the disk's own statistics."""
+        device = Cgroup(f"/sys/dev/block/{self.number}")
+        if not device.number("queue/iostats"):
+            raise Blocked("the disk keeps no statistics", f"Write 1 to {device.path}/queue/iostats")
+        return int(device.read("stat").split()[0])
+
     def transfer(self, direction: str, count: int) -> tuple[float, float]:
         """For a worker to call. Returns when it began and ended."""
         buffer, call = mmap.mmap(-1, BLOCK), os.preadv if direction == "read" else os.pwritev
@@ -40,6 +47,16 @@ class Disk:
         for number in range(count):
             call(self.fd, [buffer], number % 256 * BLOCK)
         return began, time.monotonic()
+
+    def read_through_the_cache(self, count: int) -> float:
+        """For a worker to call. Returns how long it took."""
+        fd = os.open(f"/proc/self/fd/{self.fd}", os.O_RDONLY)
+        os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+        began = time.monotonic()
+        for _ in range(count):
+            os.read(fd, BLOCK)
+        os.close(fd)
+        return time.monotonic() - began
 
     def discard(self, size: int) -> None:
         """For a worker to call."""

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.kit import Trial, best_of, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 
@@ -19,6 +19,15 @@ def verify(trial: Trial) -> None:
             leaf, letter = parent.child(names[-1]), direction[0]
             leaf.write("io.max", f"{disk.number} {letter}bps={blocks * BLOCK} {letter}iops={operations}")
             streams.append((trial.spawn(leaf), direction, 16))
+    streams.append((trial.spawn(parent.child("unlimited")), "read", 64))
+    seen = []
 
-    for name, rate in zip(names, disk.rates(*streams)):
-        trial.expect_range(name, rate, "blocks/s", most=44)
+    def slowest_part() -> float:
+        seen.append(disk.rates_once(*streams))
+        return min(min(seen[-1][:4]) / 40, seen[-1][4] / 100)
+
+    best_of(slowest_part, 0.6, capped=True)
+    *limited, unlimited, _ = map(max, zip(*seen))
+    trial.require(trial.record("unlimited", unlimited, "blocks/s") >= 60, "the disk itself is too slow")
+    for name, rate in zip(names, limited):
+        trial.expect_range(name, rate, "blocks/s", least=20, most=44)

@@ -1,7 +1,7 @@
 import mmap
 import os
 
-from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.kit import Blocked, Trial, verifier
 from verifleet_agent.verifiers.io._disk import Disk, counted
 
 SIZE = 1 << 20
@@ -16,11 +16,13 @@ SIZE = 1 << 20
 def verify(trial: Trial) -> None:
     disk, leaf = Disk(trial), trial.scratch.enable("io").child("leaf")
     trial.host.write(f"/sys/dev/block/{disk.number}/queue/max_sectors_kb", 64)
-    worker = trial.spawn(leaf)
+    worker, before = trial.spawn(leaf), disk.reads_so_far()
 
     for _ in range(2 if trial.control else 1):
         trial.require(worker.call(read_at_once, disk.fd) == SIZE, "the read was cut short")
 
+    if trial.record("requests", disk.reads_so_far() - before) < 2:
+        raise Blocked("the disk takes a read whole, as a RAM disk does", "Name another as io_device")
     trial.expect_equal("counted", counted(leaf, disk, "rbytes"), f"rbytes={SIZE}")
 
 

@@ -10,6 +10,7 @@ from verifleet_agent.verifiers.swap._room import swapped, swapping_leaf
         "io.hierarchy=v2",
         "memory.hierarchy=v2",
         "swap.bytes>=128MiB",
+        "swap.kinds!=zram | kernel.version>=6.3",  # until then, pages went to zram past the block layer
         "sysctl.vm.swappiness>0",
         "has.memory.swap.current",
     ],

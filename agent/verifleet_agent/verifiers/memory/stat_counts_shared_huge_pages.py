@@ -24,7 +24,7 @@ def verify(trial: Trial) -> None:
 
     worker.call(loads.fill_tmpfs, trial.load(PORTION))
 
-    huge = trial.record("in_meminfo", on_the_host() - before, "bytes")
+    huge = trial.record("allocated", on_the_host() - before, "bytes")
     if huge < PORTION // 2:
         raise Blocked("the file got no transparent huge pages", "Free some memory, with pages of 4 KiB")
     stats.expect("shmem_thp", PORTION // 2, max(huge, PORTION))
@@ -33,4 +33,6 @@ def verify(trial: Trial) -> None:
 
 
 def on_the_host() -> int:
-    return 1024 * Cgroup("/proc").number("meminfo", "ShmemHugePages:")
+    """Not by /proc/meminfo, which shows the very counter that is under test."""
+    size = Cgroup(os.path.dirname(SETTING)).number("hpage_pmd_size")
+    return size * Cgroup("/proc").number("vmstat", "thp_file_alloc")

@@ -1,3 +1,5 @@
+import time
+
 from verifleet_agent.kit import LIGHT_LOAD, Trial, loads, verifier
 
 
@@ -12,7 +14,10 @@ def verify(trial: Trial) -> None:
     leaf = trial.scratch.limit_memory(2 * load if trial.control else load // 4)
     file = loads.uncached_file(load)
 
-    trial.spawn(leaf).call(loads.read_through, file)
+    worker, until = trial.spawn(leaf), time.monotonic() + 0.1  # the kernel weighs stalls by whole timer ticks
+    worker.call(loads.read_through, file)
+    while time.monotonic() < until:
+        worker.call(loads.read_through, file)
 
     some = trial.record("some", leaf.stalled("memory"), "us")
     trial.expect_range("full", leaf.stalled("memory", "full"), "us", least=max(1, some // 2), most=some)

@@ -17,6 +17,7 @@ def verify(trial: Trial) -> None:
     leaf.stalled("cpu")
     kept, closed = (set_trigger(leaf, "some 30000 500000") for _ in range(2))
     os.close(closed)
+    trial.expect_equal("before", fired(kept, 0.06), False)  # one that was destroyed is ready at once
 
     contend(trial, sibling if trial.control else leaf)
 

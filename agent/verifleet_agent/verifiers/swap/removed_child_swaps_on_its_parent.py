@@ -1,5 +1,3 @@
-import time
-
 from verifleet_agent.kit import PORTION, SLACK, Trial, charge_anonymous, verifier
 from verifleet_agent.verifiers.swap._room import swapped, swapping_tree
 
@@ -16,7 +14,7 @@ def verify(trial: Trial) -> None:
     worker = charge_anonymous(trial, child, PORTION)
     trial.scratch.child("elsewhere").add(worker.pid)
     child.remove()
-    time.sleep(0.3)  # the kernel takes its controllers offline a grace period later, and shows no sign of it
+    trial.scratch.await_removals("memory")
 
     (parent.forbid_swap() if trial.control else parent).squeeze(PORTION // 2)
 
