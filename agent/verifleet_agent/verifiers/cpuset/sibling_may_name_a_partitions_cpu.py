@@ -4,8 +4,8 @@ from verifleet_agent.verifiers.cpuset._partitions import is_granted, state, top_
 
 
 @verifier(
-    claim="A sibling's cpuset.cpus may name a partition's CPU; then either the partition turns invalid, or the "
-    "sibling is not granted it",
+    claim="A sibling's cpuset.cpus may name a partition's CPU; then either the partition turns invalid, or "
+    "the sibling is not granted it",
     needs=["cpuset.hierarchy=v2", "cpu.count>=2", "disposable", "root", "!container", "kernel.version>=6.1"],
     control="name a CPU that no host has",
     source="cgroup/cpuset: Make partition invalid if cpumask change violates exclusivity rule",
