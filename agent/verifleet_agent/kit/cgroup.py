@@ -145,15 +145,21 @@ class Cgroup:
         if not eventually(lambda: attempt(os.rmdir, self.path) != "EBUSY") or os.path.exists(self.path):
             raise Inconclusive(f"{self.path} could not be removed")
 
-    def await_removals(self, controller: str) -> None:
-        """Waits until the controller has gone offline in cgroups that were just removed, on v2.
+    def remove_fully(self, controller: str) -> None:
+        """Like `remove`, and waits until one of its controllers has gone offline, on v2.
 
-        The kernel does that a grace period later, and shows no sign of it. So this withdraws the controller
-        from a new cgroup too: offering it again blocks until that one, queued behind them, is offline.
+        That comes a grace period later, and only newer kernels show it. So the controller is withdrawn from
+        a new cgroup too, since offering it again blocks until that one is offline.
         """
-        above, _ = self.tree("last-in-line", "last-in-line/child", enable=controller)
+        above, last = Cgroup(os.path.dirname(self.path)).tree("waiting", "waiting/last", enable=controller)
+        cpus = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, [min(cpus)])  # each CPU has a queue of its own
+        self.remove()
         above.write("cgroup.subtree_control", f"-{controller}")
         above.enable(controller)
+        os.sched_setaffinity(0, cpus)
+        last.remove()
+        above.remove()
 
     @property
     def inode(self) -> int:

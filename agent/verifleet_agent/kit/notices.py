@@ -22,6 +22,9 @@ class Listener:
     def heard(self) -> bool:
         return any(events & select.POLLPRI for _, events in self._poller.poll(0))
 
+    def close(self) -> None:
+        os.close(self._fd)
+
 
 def listen(name: str, *cgroups: Cgroup) -> list[Listener]:
     """To that file of each cgroup, for what happens from now on."""

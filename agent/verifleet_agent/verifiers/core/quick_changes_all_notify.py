@@ -24,7 +24,9 @@ def verify(trial: Trial) -> None:
         listeners.append(Listener(leaf, "cgroup.events"))
         if not trial.control:
             away.add(worker.pid)
-        return not listeners[-1].heard()
+        if listeners[-1].heard():
+            listeners.pop().close()
+        return bool(listeners)
 
     trial.require(eventually(is_held_back), "no second change came soon enough after the first")
     trial.expect_notice("heard", listeners[-1])

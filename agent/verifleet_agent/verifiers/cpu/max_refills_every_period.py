@@ -14,17 +14,19 @@ def verify(trial: Trial) -> None:
     leaf, stretch = trial.scratch, 5 if trial.control else 1
     leaf.write("cpu.max", f"{QUOTA * stretch} {PERIOD * stretch}")
     (worker,) = spinners(trial, leaf)
-    at_first = worker.cpu_seconds
+    due, seen = 10**6 // PERIOD, []
 
-    def periods_a_second() -> float:
-        """The kernel stops its timer after a period in which the process got no turn."""
-        began, before = time.monotonic(), leaf.number("cpu.stat", "nr_periods")
+    def part_of_what_is_due() -> float:
+        """The timer stops after a period in which the process got no turn, and may tick without a refill."""
+        began, before, used = time.monotonic(), leaf.number("cpu.stat", "nr_periods"), worker.cpu_seconds
         steady_window(0.4, since=began)
-        return round((leaf.number("cpu.stat", "nr_periods") - before) / (time.monotonic() - began), 1)
+        periods, used = leaf.number("cpu.stat", "nr_periods") - before, worker.cpu_seconds - used
+        took = time.monotonic() - began
+        seen.append((round(periods / took, 1), round(used * 10**6 / QUOTA / took, 1)))
+        return min(seen[-1]) / due
 
-    due = 10**6 // PERIOD
-    rate = best_of(periods_a_second, due * 0.7, capped=True)
+    best_of(part_of_what_is_due, 0.7, capped=True)
     trial.require(worker.busy, "the process did not spin")
-    trial.expect_range("periods", rate, "a second", least=due * 0.7, most=due * 1.3)
-    # The timer also ticks when it hands out nothing.
-    trial.expect_soon("quotas_used", lambda: int((worker.cpu_seconds - at_first) * 10**6 / QUOTA), least=10)
+    periods, quotas = map(max, zip(*seen))
+    trial.expect_range("periods", periods, "a second", least=due * 0.7, most=due * 1.3)
+    trial.expect_range("quotas_used", quotas, "a second", least=due / 2)

@@ -1,30 +1,37 @@
 from __future__ import annotations
 
-from verifleet_agent.kit import Trial, verifier
+import os
+
+from verifleet_agent.kit import Cgroup, Trial, verifier
 from verifleet_agent.verifiers.cpu._work import compute, have_zeros_copied
 
-SECONDS = 0.2
+TICK = 10**6 // os.sysconf("SC_CLK_TCK")
 
 
 @verifier(
-    claim="cpu.stat of the root cgroup counts time in user space and in the kernel, and both as usage",
+    claim="cpu.stat of the root cgroup has the user and system time of /proc/stat, and both as its usage",
     needs=["has.cpu.stat", "!container", "kernel.version>=5.8"],
-    control="read an empty cgroup in its place",
+    control="read the scratch cgroup in its place",
     source="Documentation/admin-guide/cgroup-v2.rst, cpu.stat",
 )
 def verify(trial: Trial) -> None:
-    watched, keys = trial.scratch if trial.control else trial.scratch.root, ("user", "system", "usage")
-    worker = trial.spawn()
+    watched, worker = trial.scratch if trial.control else trial.scratch.root, trial.spawn(trial.scratch)
+    worker.call(compute, 0.1)
+    worker.call(have_zeros_copied, 0.1)
 
-    def milliseconds() -> list[int]:
-        return [usec // 1000 for usec in watched.numbers("cpu.stat", *(f"{key}_usec" for key in keys))]
+    before = of_the_host()
+    user, system, usage = watched.numbers("cpu.stat", "user_usec", "system_usec", "usage_usec")
+    after = of_the_host()
 
-    before = milliseconds()
-    worker.call(compute, SECONDS)
-    worker.call(have_zeros_copied, SECONDS)
-    user, system, usage = (now - then for now, then in zip(milliseconds(), before))
+    for name, value in (("user", user), ("system", system)):
+        trial.expect_range(name, value, "us", least=before[name], most=after[name] + 3 * TICK)
+    # Older kernels add the time that a hypervisor took.
+    most = user + system + after["stolen"] + 3 * TICK
+    trial.expect_range("usage", usage, "us", least=user + system, most=most)
 
-    # The root's figures are samples, taken at each timer tick.
-    trial.expect_range("user", user, "ms", least=250 * SECONDS)
-    trial.expect_range("system", system, "ms", least=250 * SECONDS)
-    trial.expect_range("usage", usage, "ms", least=user + system - 3)  # each was rounded
+
+def of_the_host() -> dict[str, int]:
+    """In microseconds. Each part of a sum was rounded down to a whole tick."""
+    ticks = Cgroup("/proc").read("stat").split()[1:9]
+    user, nice, system, _, _, irq, softirq, stolen = (int(n) * TICK for n in ticks)
+    return {"user": user + nice, "system": system + irq + softirq, "stolen": stolen}

@@ -39,7 +39,7 @@ def expect_to_follow_hotplug(trial: Trial, kind: str) -> None:
     for name, online, due in (("offline", int(trial.control), f"{kind} invalid"), ("online", 1, kind)):
         (listener,) = listen("cpuset.cpus.partition", partition)
         answer = attempt(trial.host.write, cpu_switch(last), online)
-        if answer == "EBUSY":
+        if answer == "EBUSY" and not online:
             raise Blocked("this kernel keeps a partition's last CPU online", "Boot a newer kernel")
         trial.require(answer == "ok", f"switching the CPU gave {answer}")
         trial.expect_notice(f"hears_{name}", listener)

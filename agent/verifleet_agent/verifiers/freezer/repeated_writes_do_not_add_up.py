@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.freezer._observe import freeze, frozen, wakes
+from verifleet_agent.verifiers.freezer._observe import freeze, frozen, runs, wakes
 
 
 @verifier(
@@ -13,7 +13,8 @@ def verify(trial: Trial) -> None:
     parent, child = trial.scratch.tree("parent", "parent/child")
     worker = trial.spawn(child)
     freeze(trial, parent)
-    freeze(trial, child if trial.control else parent)
+    (child if trial.control else parent).write("cgroup.freeze", 1)
+    trial.expect_equal("after_two_freezes", frozen(child), 1)
 
     parent.write("cgroup.freeze", 0)
     trial.expect_soon("after_one_thaw", lambda: frozen(child), most=0)
@@ -22,3 +23,4 @@ def verify(trial: Trial) -> None:
     parent.write("cgroup.freeze", 0)
     parent.write("cgroup.freeze", 1)
     trial.expect_equal("after_one_freeze", trial.soon(lambda: frozen(child), 20), True)
+    trial.expect_equal("runs_then", runs(trial, worker), False)

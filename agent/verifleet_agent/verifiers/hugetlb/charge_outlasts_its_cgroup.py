@@ -17,8 +17,7 @@ def verify(trial: Trial) -> None:
 
     new.add(worker.pid)
     trial.expect_equal("old", old.number(current), pages.size, "bytes")
-    old.remove()
-    trial.scratch.await_removals("hugetlb")
+    old.remove_fully("hugetlb")
     trial.expect_equal("parent", parent.number(current), pages.size, "bytes")
     trial.expect_equal("new", new.number(current), 0, "bytes")
     worker.stop()

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, best_of, verifier
+from verifleet_agent.kit import Blocked, Trial, best_of, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 
@@ -19,15 +19,18 @@ def verify(trial: Trial) -> None:
             leaf, letter = parent.child(names[-1]), direction[0]
             leaf.write("io.max", f"{disk.number} {letter}bps={blocks * BLOCK} {letter}iops={operations}")
             streams.append((trial.spawn(leaf), direction, 16))
-    streams.append((trial.spawn(parent.child("unlimited")), "read", 64))
+    free = parent.child("free")
+    streams += [(trial.spawn(free), direction, 48) for direction in ("read", "write")]
     seen = []
 
     def slowest_part() -> float:
         seen.append(disk.rates_once(*streams))
-        return min(min(seen[-1][:4]) / 40, seen[-1][4] / 100)
+        return min(min(seen[-1][:4]) / 40, min(seen[-1][4:6]) / 100)
 
     best_of(slowest_part, 0.6, capped=True)
-    *limited, unlimited, _ = map(max, zip(*seen))
-    trial.require(trial.record("unlimited", unlimited, "blocks/s") >= 60, "the disk itself is too slow")
+    *limited, free_reads, free_writes, _ = map(max, zip(*seen))
+    is_quick = trial.record("unlimited", min(free_reads, free_writes), "blocks/s") >= 60
     for name, rate in zip(names, limited):
-        trial.expect_range(name, rate, "blocks/s", least=20, most=44)
+        trial.expect_range(name, rate, "blocks/s", least=20 if is_quick else None, most=44)
+    if not is_quick:
+        raise Blocked("the disk is too slow for the limits to show", "Name a faster one as io_device")

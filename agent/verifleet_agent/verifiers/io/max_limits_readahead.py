@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, unstalled, verifier
+from verifleet_agent.kit import Blocked, Cgroup, Trial, best_of, unstalled, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 LIMIT = 160  # blocks a second
@@ -12,12 +12,19 @@ LIMIT = 160  # blocks a second
 )
 def verify(trial: Trial) -> None:
     disk, leaf = Disk(trial), trial.scratch
-    leaf.write("io.max", f"{disk.number} {'wbps' if trial.control else 'rbps'}={LIMIT * BLOCK}")
+    if not Cgroup(f"/sys/dev/block/{disk.number}/queue").number("read_ahead_kb"):
+        raise Blocked("the disk has no readahead", "Raise its queue/read_ahead_kb")
     worker = trial.spawn(leaf)
 
-    took = unstalled(lambda: worker.call(disk.read_through_the_cache, LIMIT // 2))
+    def rate() -> int:
+        before = disk.reads_so_far()
+        took = worker.call(disk.read_through_the_cache, LIMIT // 2)
+        trial.require(disk.reads_so_far() > before, "the reads did not reach the disk")
+        return round(LIMIT // 2 / took)
 
-    read = int(leaf.fields("io.stat", disk.number).get("rbytes", 0))
-    trial.require(read >= LIMIT // 2 * BLOCK, "the reads did not reach the disk")
+    if trial.record("unlimited", best_of(rate, 4 * LIMIT), "blocks/s") < 4 * LIMIT:
+        raise Blocked("the disk is too slow for the limit to show", "Name a faster one as io_device")
+    leaf.write("io.max", f"{disk.number} {'wbps' if trial.control else 'rbps'}={LIMIT * BLOCK}")
+
     # A slice's worth may pass at once, and so may what the slice before it left.
-    trial.expect_range("rate", round(LIMIT // 2 / took), "blocks/s", most=2 * LIMIT)
+    trial.expect_range("limited", unstalled(rate), "blocks/s", most=2 * LIMIT)

@@ -2,7 +2,7 @@ from verifleet_agent.kit import PORTION, Trial, charge_anonymous, loads, verifie
 
 
 @verifier(
-    claim="An OOM at a parent's limit chooses the largest process below it, not one in the child that asked",
+    claim="An OOM at a parent's limit kills the largest process below it, though another child asked",
     needs=["memory.hierarchy=v2", "sysctl.vm.panic_on_oom!=2"],
     control="put the limit on the child that asks",
     source="Documentation/admin-guide/cgroup-v2.rst, memory.max",

@@ -27,14 +27,19 @@ def compress(trial: Trial, cgroup: Cgroup) -> Worker:
     return worker
 
 
+def compress_repeatedly(trial: Trial, cgroup: Cgroup) -> None:
+    """A page that was written to the disk is freed only by a later pass."""
+    compress(trial, cgroup)
+    for _ in range(3):
+        cgroup.squeeze(DRIFT)
+        time.sleep(0.03)
+
+
 def stay_off_the_disk(trial: Trial, forbidding: Cgroup, child: Cgroup) -> None:
     """Zswap refuses every page, so a page could only go to the disk. The control allows that."""
     forbidding.write("memory.zswap.writeback", int(trial.control))
     child.write("memory.zswap.max", 0)
-    compress(trial, child)
-    for _ in range(3):  # a page that was written is freed only by a later pass
-        child.squeeze(DRIFT)
-        time.sleep(0.03)
+    compress_repeatedly(trial, child)
     trial.expect_range("usage", child.usage, "bytes", least=LOAD_FOR_ZSWAP)
 
 

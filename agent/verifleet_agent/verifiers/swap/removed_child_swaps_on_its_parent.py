@@ -13,8 +13,7 @@ def verify(trial: Trial) -> None:
     parent, child = swapping_tree(trial)
     worker = charge_anonymous(trial, child, PORTION)
     trial.scratch.child("elsewhere").add(worker.pid)
-    child.remove()
-    trial.scratch.await_removals("memory")
+    child.remove_fully("memory")
 
     (parent.forbid_swap() if trial.control else parent).squeeze(PORTION // 2)
 

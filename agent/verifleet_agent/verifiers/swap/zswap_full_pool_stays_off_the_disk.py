@@ -1,7 +1,5 @@
-import time
-
-from verifleet_agent.kit import DRIFT, Trial, verifier
-from verifleet_agent.verifiers.swap._zswap import LOAD_FOR_ZSWAP, compress, zswapping_tree
+from verifleet_agent.kit import Trial, verifier
+from verifleet_agent.verifiers.swap._zswap import LOAD_FOR_ZSWAP, compress_repeatedly, zswapping_tree
 
 
 @verifier(
@@ -24,10 +22,7 @@ def verify(trial: Trial) -> None:
     child.write("memory.zswap.max", limit)
     child.write("memory.zswap.writeback", int(trial.control))
 
-    compress(trial, child)
-    for _ in range(3):
-        child.squeeze(DRIFT)
-        time.sleep(0.03)
+    compress_repeatedly(trial, child)
 
     trial.expect_equal("written_back", child.number("memory.stat", "zswpwb"), 0, "pages")
     trial.require(child.number("memory.zswap.current") >= limit, "the pool did not fill")
