@@ -7,7 +7,15 @@ from verifleet_agent.kit.declaration import verifier
 from verifleet_agent.kit.endings import Blocked, Inconclusive
 from verifleet_agent.kit.loads import DRIFT, LIGHT_LOAD, LOAD, NOBODY, PAGE, PORTION, SLACK
 from verifleet_agent.kit.notices import listen
-from verifleet_agent.kit.observing import ancestors, attempt, best_of, eventually, steady_window, unstalled
+from verifleet_agent.kit.observing import (
+    ancestors,
+    attempt,
+    best_of,
+    best_of_each,
+    eventually,
+    steady_window,
+    unstalled,
+)
 from verifleet_agent.kit.settings import answer_to, expect_setting
 from verifleet_agent.kit.trial import Trial
 from verifleet_agent.kit.workload import Worker
@@ -29,6 +37,7 @@ __all__ = [
     "answer_to",
     "attempt",
     "best_of",
+    "best_of_each",
     "charge_anonymous",
     "charge_cache",
     "eventually",

@@ -154,10 +154,12 @@ class Cgroup:
         above, last = Cgroup(os.path.dirname(self.path)).tree("waiting", "waiting/last", enable=controller)
         cpus = os.sched_getaffinity(0)
         os.sched_setaffinity(0, [min(cpus)])  # each CPU has a queue of its own
-        self.remove()
-        above.write("cgroup.subtree_control", f"-{controller}")
-        above.enable(controller)
-        os.sched_setaffinity(0, cpus)
+        try:
+            self.remove()
+            above.write("cgroup.subtree_control", f"-{controller}")
+            above.enable(controller)
+        finally:
+            os.sched_setaffinity(0, cpus)
         last.remove()
         above.remove()
 

@@ -7,7 +7,7 @@ import errno
 import os
 import threading
 import time
-from typing import Any, Callable, Iterator, TypeVar
+from typing import Any, Callable, Iterator, Sequence, TypeVar
 
 from verifleet_agent.contract.messages import TIMEOUT_FACTOR
 from verifleet_agent.kit.endings import Inconclusive
@@ -90,12 +90,19 @@ def best_of(measure: Callable[[], float], enough: float, *, capped: bool = False
     The last try is an unstalled one, so that a figure that stays low is not the host's doing. If what is
     measured is `capped` by an upper bound too, every try is, so that stalls cannot bring it under that bound.
     """
-    figures: list[float] = []
+    return best_of_each(lambda: [measure()], [enough], capped=capped)[0]
+
+
+def best_of_each(
+    measure: Callable[[], Sequence[float]], enough: Sequence[float], *, capped: bool = False
+) -> list[float]:
+    """Like `best_of`, for figures that are measured together. A try is the last if each of them is enough."""
+    tries: list[Sequence[float]] = []
     for tries_left in range(4, -1, -1):
-        figures.append(unstalled(measure) if capped or not tries_left else measure())
-        if figures[-1] >= enough:
+        tries.append(unstalled(measure) if capped or not tries_left else measure())
+        if all(figure >= least for figure, least in zip(tries[-1], enough)):
             break
-    return max(figures)
+    return [max(figures) for figures in zip(*tries)]
 
 
 def steady_window(seconds: float, *, since: float) -> None:

@@ -13,6 +13,7 @@ from typing import Any, Callable, NoReturn, TypeVar
 
 from verifleet_agent.kit.endings import Inconclusive
 from verifleet_agent.kit.loads import PAGE
+from verifleet_agent.kit.observing import eventually
 from verifleet_agent.system import cgroupfs, processes
 
 T = TypeVar("T")
@@ -109,6 +110,10 @@ class Worker:
             time.sleep(0.005)
             waits += self.state == "D"
         return waits > 10
+
+    def gets_held(self) -> bool:
+        """Whether what was started comes to be held. Being slow to finish does not count."""
+        return eventually(lambda: not self.busy or self.is_held()) and self.busy
 
     def stop(self) -> None:
         """Ends it and whatever it forked, and waits until they are gone."""

@@ -30,6 +30,13 @@ BODIES = {
         trial.expect_equal('fate', worker.fate(os.kill, worker.pid, 9), 'killed')
         trial.expect_equal('fate_again', worker.fate(), 'killed')
     """,
+    "only-slow": """
+        from verifleet_agent.kit import workload
+        workload.eventually = lambda condition: eventually(condition, 0.2)
+        worker = trial.spawn()
+        worker.start(loads.sleep_forever)
+        trial.expect_equal('held_back', worker.gets_held(), True)
+    """,
     "worker-exits": "trial.expect(trial.spawn().fate(os._exit, 9) == 'killed', '')",
     "pipe": """
         reader, writer = os.pipe()
@@ -57,6 +64,7 @@ def cells(tmp_path_factory):
         ("pipe", "PASS", None),
         ("fails", "FAIL", "n is 5 bytes, below 6; m is 5, above 4"),
         ("fails-then-blocked", "FAIL", "it broke"),
+        ("only-slow", "FAIL", "held_back"),
         ("blocked", "BLOCKED", "no device"),
         ("checks-nothing", "ERROR", "checked nothing"),
         ("no-stimulus", "ERROR", "nothing was charged"),

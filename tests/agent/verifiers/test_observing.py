@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from verifleet_agent.kit import best_of, observing, unstalled
+from verifleet_agent.kit import best_of, best_of_each, observing, unstalled
 from verifleet_agent.kit.endings import Inconclusive
 
 
@@ -53,3 +53,8 @@ def test_a_figure_that_is_enough_stands_despite_stalls(impatient):
 def test_stalls_cannot_bring_a_capped_figure_within_its_bounds():
     tries = iter([1])
     assert best_of(lambda: stalled(12) if next(tries, None) else steady(30), 10, capped=True) == 30
+
+
+def test_figures_measured_together_are_tried_until_all_are_enough_and_each_keeps_its_best():
+    tries = iter([(12, 1), (3, 30), (10, 20), (99, 99)])
+    assert best_of_each(lambda: next(tries), (10, 20)) == [12, 30]

@@ -16,10 +16,9 @@ def verify(trial: Trial) -> None:
 
     trial.expect_equal("taken", answers.count("ok"), 128)
     trial.expect_equal("one_more", answers[-1], "ENOSPC")
-    trial.expect_equal("reading", attempt(os.getxattr, path, "user.7"), "ok")
-    trial.expect_equal("listing", attempt(os.listxattr, path), "ok")
-    trial.expect_equal("listed", sum(name.startswith("user.") for name in os.listxattr(path)), 128)
-    trial.expect_equal("value", os.getxattr(path, "user.7").decode(), "7")
+    kept = {name: os.getxattr(path, name).decode() for name in os.listxattr(path) if name.startswith("user.")}
+    trial.expect_equal("listed", len(kept), 128)
+    trial.expect_equal("value", kept.get("user.7", "none"), "7")
     if not trial.control:
         trial.expect_equal("removal", attempt(os.removexattr, path, "user.7"), "ok")
     trial.expect_equal("in_its_place", attempt(os.setxattr, path, "user.new", b"1"), "ok")

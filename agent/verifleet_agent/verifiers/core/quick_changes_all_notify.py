@@ -14,19 +14,21 @@ from verifleet_agent.kit.notices import LATEST_NOTICE, Listener
 def verify(trial: Trial) -> None:
     leaf, away = trial.scratch.tree("leaf", "away")
     worker = trial.spawn(away)
-    listeners = []
+    listener: Listener
 
     def is_held_back() -> bool:
         """A slow host may miss the 10 ms in which that is done, and then the notice comes at once."""
+        nonlocal listener
         away.add(worker.pid)
         time.sleep(LATEST_NOTICE)
         leaf.add(worker.pid)
-        listeners.append(Listener(leaf, "cgroup.events"))
+        listener = Listener(leaf, "cgroup.events")
         if not trial.control:
             away.add(worker.pid)
-        if listeners[-1].heard():
-            listeners.pop().close()
-        return bool(listeners)
+        if listener.heard():
+            listener.close()
+            return False
+        return True
 
     trial.require(eventually(is_held_back), "no second change came soon enough after the first")
-    trial.expect_notice("heard", listeners[-1])
+    trial.expect_notice("heard", listener)

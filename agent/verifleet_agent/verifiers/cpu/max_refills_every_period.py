@@ -1,6 +1,8 @@
+from __future__ import annotations
+
 import time
 
-from verifleet_agent.kit import Trial, best_of, steady_window, verifier
+from verifleet_agent.kit import Trial, best_of_each, steady_window, verifier
 from verifleet_agent.verifiers.cpu._spinning import PERIOD, QUOTA, spinners
 
 
@@ -14,19 +16,17 @@ def verify(trial: Trial) -> None:
     leaf, stretch = trial.scratch, 5 if trial.control else 1
     leaf.write("cpu.max", f"{QUOTA * stretch} {PERIOD * stretch}")
     (worker,) = spinners(trial, leaf)
-    due, seen = 10**6 // PERIOD, []
+    due = 10**6 // PERIOD
 
-    def part_of_what_is_due() -> float:
+    def rates() -> tuple[float, float]:
         """The timer stops after a period in which the process got no turn, and may tick without a refill."""
         began, before, used = time.monotonic(), leaf.number("cpu.stat", "nr_periods"), worker.cpu_seconds
         steady_window(0.4, since=began)
         periods, used = leaf.number("cpu.stat", "nr_periods") - before, worker.cpu_seconds - used
         took = time.monotonic() - began
-        seen.append((round(periods / took, 1), round(used * 10**6 / QUOTA / took, 1)))
-        return min(seen[-1]) / due
+        return round(periods / took, 1), round(used * 10**6 / QUOTA / took, 1)
 
-    best_of(part_of_what_is_due, 0.7, capped=True)
+    periods, quotas = best_of_each(rates, [due * 0.7] * 2, capped=True)
     trial.require(worker.busy, "the process did not spin")
-    periods, quotas = map(max, zip(*seen))
     trial.expect_range("periods", periods, "a second", least=due * 0.7, most=due * 1.3)
     trial.expect_range("quotas_used", quotas, "a second", least=due / 2)

@@ -18,9 +18,10 @@ def verify(trial: Trial) -> None:
     cold, warm = trial.scratch.tree("cold", "warm")
     parent = trial.spawn(cold)
     parent.start(loads.clone_into, warm.path, loads.sleep_forever, loads.CLONE_INTO_CGROUP | CLONE_VFORK)
-    eventually(lambda: not parent.busy or (warm.members() and parent.state == "D"))
+    waits = eventually(lambda: not parent.busy or (warm.members() and parent.state == "D"))
     if not parent.busy:
         parent.finish()  # says why there is no child
+    trial.require(waits, "the parent did not come to wait for its child")
     (child,) = warm.members()
 
     cold.write("cgroup.freeze", 0 if trial.control else 1)

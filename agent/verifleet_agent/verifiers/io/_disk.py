@@ -8,7 +8,7 @@ import os
 import struct
 import time
 
-from verifleet_agent.kit import Blocked, Cgroup, Trial, Worker, best_of, unstalled
+from verifleet_agent.kit import Blocked, Cgroup, Trial, Worker, best_of_each, unstalled
 
 BLOCK = 16 << 10
 # A limit is applied slice by slice, and a whole slice's worth may pass at once.
@@ -21,10 +21,10 @@ class Disk:
 
     def __init__(self, trial: Trial) -> None:
         self.number = str(trial.facts["io.device"])
-        device = Cgroup(f"/sys/dev/block/{self.number}")
-        if device.has("partition"):
+        self.sysfs = Cgroup(f"/sys/dev/block/{self.number}")
+        if self.sysfs.has("partition"):
             raise Blocked("io_device is a partition, and cgroups know only whole disks", "Name a whole disk")
-        path = "/dev/" + device.read("uevent").partition("DEVNAME=")[2].split()[0]
+        path = "/dev/" + self.sysfs.read("uevent").partition("DEVNAME=")[2].split()[0]
         try:
             self.fd = os.open(path, os.O_RDWR | os.O_DIRECT | os.O_EXCL)
         except OSError as error:
@@ -34,10 +34,9 @@ class Disk:
 
     def reads_so_far(self) -> int:
         """By the disk's own statistics."""
-        device = Cgroup(f"/sys/dev/block/{self.number}")
-        if not device.number("queue/iostats"):
-            raise Blocked("the disk keeps no statistics", f"Write 1 to {device.path}/queue/iostats")
-        return int(device.read("stat").split()[0])
+        if not self.sysfs.number("queue/iostats"):
+            raise Blocked("the disk keeps no statistics", f"Write 1 to {self.sysfs.path}/queue/iostats")
+        return int(self.sysfs.read("stat").split()[0])
 
     def transfer(self, direction: str, count: int) -> tuple[float, float]:
         """For a worker to call. Returns when it began and ended."""
@@ -60,7 +59,7 @@ class Disk:
 
     def discard(self, size: int) -> None:
         """For a worker to call."""
-        if not Cgroup(f"/sys/dev/block/{self.number}/queue").number("discard_max_bytes"):
+        if not self.sysfs.number("queue/discard_max_bytes"):
             raise Blocked("the disk takes no discards", "Name one that does as io_device")
         fcntl.ioctl(self.fd, _BLKDISCARD, struct.pack("2Q", 0, size))
 
@@ -84,15 +83,9 @@ class Disk:
 
 def expect_40_reads_80_writes(trial: Trial, disk: Disk, cgroup: Cgroup) -> None:
     streams = (trial.spawn(cgroup), "read", 20), (trial.spawn(cgroup), "write", 40)
-    seen: list[list[float]] = []
-
-    def slower_part() -> float:
-        seen.append(disk.rates_once(*streams))
-        return min(seen[-1][0] / 40, seen[-1][1] / 80)
-
-    best_of(slower_part, 0.6, capped=True)
-    trial.expect_range("reads", max(rates[0] for rates in seen), "blocks/s", least=24, most=44)
-    trial.expect_range("writes", max(rates[1] for rates in seen), "blocks/s", least=48, most=88)
+    reads, writes, _ = best_of_each(lambda: disk.rates_once(*streams), (24, 48, 0), capped=True)
+    trial.expect_range("reads", reads, "blocks/s", least=24, most=44)
+    trial.expect_range("writes", writes, "blocks/s", least=48, most=88)
 
 
 def counted(cgroup: Cgroup, disk: Disk, *keys: str) -> str:

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, eventually, verifier
+from verifleet_agent.kit import Trial, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 
@@ -16,13 +16,13 @@ def verify(trial: Trial) -> None:
     leaf.write("io.max", f"{disk.number} wbps={BLOCK // 60} rbps={BLOCK // 60 if trial.control else 'max'}")
     try:
         writer.start(disk.transfer, "write", 1)
-        eventually(lambda: not writer.busy or writer.is_held())
+        is_held = writer.gets_held()
         reader.start(disk.transfer, "read", 2)
         neighbour.start(disk.transfer, "write", 2)
 
         trial.expect_equal("reads_pass", trial.soon(lambda: not reader.busy), True)
         trial.expect_equal("sibling_passes", trial.soon(lambda: not neighbour.busy), True)
-        trial.expect_equal("held_back", writer.busy, True)
+        trial.expect_equal("held_back", is_held and writer.busy, True)
     finally:
         leaf.write("io.max", f"{disk.number} rbps=max wbps=max")  # a process cannot die while its I/O waits
     trial.expect_equal("let_go", trial.soon(lambda: not writer.busy), True)

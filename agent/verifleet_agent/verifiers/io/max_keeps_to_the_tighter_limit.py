@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Blocked, Trial, best_of, verifier
+from verifleet_agent.kit import Blocked, Trial, best_of_each, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 
@@ -21,14 +21,10 @@ def verify(trial: Trial) -> None:
             streams.append((trial.spawn(leaf), direction, 16))
     free = parent.child("free")
     streams += [(trial.spawn(free), direction, 48) for direction in ("read", "write")]
-    seen = []
 
-    def slowest_part() -> float:
-        seen.append(disk.rates_once(*streams))
-        return min(min(seen[-1][:4]) / 40, min(seen[-1][4:6]) / 100)
-
-    best_of(slowest_part, 0.6, capped=True)
-    *limited, free_reads, free_writes, _ = map(max, zip(*seen))
+    enough = [24] * len(names) + [60, 60, 0]
+    rates = best_of_each(lambda: disk.rates_once(*streams), enough, capped=True)
+    *limited, free_reads, free_writes, _ = rates
     is_quick = trial.record("unlimited", min(free_reads, free_writes), "blocks/s") >= 60
     for name, rate in zip(names, limited):
         trial.expect_range(name, rate, "blocks/s", least=20 if is_quick else None, most=44)

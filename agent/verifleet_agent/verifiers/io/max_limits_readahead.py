@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Blocked, Cgroup, Trial, best_of, unstalled, verifier
+from verifleet_agent.kit import Blocked, Trial, best_of, unstalled, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 LIMIT = 160  # blocks a second
@@ -12,7 +12,7 @@ LIMIT = 160  # blocks a second
 )
 def verify(trial: Trial) -> None:
     disk, leaf = Disk(trial), trial.scratch
-    if not Cgroup(f"/sys/dev/block/{disk.number}/queue").number("read_ahead_kb"):
+    if not disk.sysfs.number("queue/read_ahead_kb"):
         raise Blocked("the disk has no readahead", "Raise its queue/read_ahead_kb")
     worker = trial.spawn(leaf)
 

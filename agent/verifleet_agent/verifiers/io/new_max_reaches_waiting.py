@@ -1,4 +1,4 @@
-from verifleet_agent.kit import Trial, eventually, verifier
+from verifleet_agent.kit import Trial, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
 
@@ -14,8 +14,7 @@ def verify(trial: Trial) -> None:
     leaf.write("io.max", f"{disk.number} rbps={BLOCK // 30}")
     try:
         worker.start(disk.transfer, "read", 1)
-        eventually(lambda: not worker.busy or worker.is_held())
-        trial.expect_equal("held_back", worker.busy, True)
+        trial.expect_equal("held_back", worker.gets_held(), True)
         trial.expect_range("stalled", leaf.stalled("io", "full") - before, "us", least=40_000)
 
         leaf.write("io.max", f"{disk.number} rbps={BLOCK // 30 if trial.control else 'max'}")

@@ -15,7 +15,7 @@ SIZE = 1 << 20
 )
 def verify(trial: Trial) -> None:
     disk, leaf = Disk(trial), trial.scratch.enable("io").child("leaf")
-    trial.host.write(f"/sys/dev/block/{disk.number}/queue/max_sectors_kb", 64)
+    trial.host.write(f"{disk.sysfs.path}/queue/max_sectors_kb", 64)
     worker, before = trial.spawn(leaf), disk.reads_so_far()
 
     for _ in range(2 if trial.control else 1):

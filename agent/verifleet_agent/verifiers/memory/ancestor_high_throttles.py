@@ -1,4 +1,4 @@
-from verifleet_agent.kit import PORTION, SLACK, Trial, charge_anonymous, eventually, loads, verifier
+from verifleet_agent.kit import PORTION, SLACK, Trial, charge_anonymous, loads, verifier
 
 
 @verifier(
@@ -15,8 +15,7 @@ def verify(trial: Trial) -> None:
     parent.write("memory.high", "max" if trial.control else threshold)
 
     worker.start(loads.touch_small_pages, 2 * SLACK)
-    eventually(lambda: not worker.busy or worker.is_held())
 
-    trial.expect_equal("held_back", worker.busy, True)
+    trial.expect_equal("held_back", worker.gets_held(), True)
     trial.expect_range("usage", parent.usage, "bytes", most=threshold + SLACK)
     trial.expect_range("stalled", leaf.stalled("memory", "full") - before, "us", least=40_000)

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import LIGHT_LOAD, SLACK, Trial, eventually, loads, verifier
+from verifleet_agent.kit import LIGHT_LOAD, SLACK, Trial, loads, verifier
 
 
 @verifier(
@@ -16,8 +16,7 @@ def verify(trial: Trial) -> None:
     leaf.write(setting, threshold)
 
     worker.start(loads.touch_small_pages, 2 * SLACK)
-    eventually(lambda: not worker.busy or worker.is_held())
-    trial.expect_equal("held_back", worker.busy, True)
+    trial.expect_equal("held_back", worker.gets_held(), True)
     trial.expect_range("usage_while_held", leaf.number("memory.current"), "bytes", most=threshold + SLACK)
 
     leaf.write(setting, "max")

@@ -1,4 +1,4 @@
-from verifleet_agent.kit import PORTION, Trial, eventually, loads, verifier
+from verifleet_agent.kit import PORTION, Trial, loads, verifier
 
 
 @verifier(
@@ -14,8 +14,9 @@ def verify(trial: Trial) -> None:
     worker = trial.spawn(leaf)
 
     worker.start(loads.touch_small_pages, PORTION)
-    eventually(lambda: not worker.busy or leaf.number("memory.oom_control", "under_oom"))
-    trial.expect_equal("waits", worker.busy, True)
+    # under_oom alone proves nothing: it is also set for the moment in which the killer works.
+    trial.expect_equal("waits", worker.gets_held(), True)
+    trial.expect_equal("under_oom", leaf.number("memory.oom_control", "under_oom"), 1)
 
     leaf.limit_resident(2 * PORTION)
     trial.expect_equal(

@@ -1,15 +1,6 @@
 import time
 
-from verifleet_agent.kit import (
-    PORTION,
-    SLACK,
-    Trial,
-    charge_anonymous,
-    eventually,
-    loads,
-    steady_window,
-    verifier,
-)
+from verifleet_agent.kit import PORTION, SLACK, Trial, charge_anonymous, loads, steady_window, verifier
 
 
 @verifier(
@@ -24,11 +15,11 @@ def verify(trial: Trial) -> None:
     worker = charge_anonymous(trial, leaf, trial.load(PORTION))
     leaf.write("memory.high", "max" if trial.control else leaf.usage)
     worker.start(loads.touch_small_pages, 2 * SLACK)
-    eventually(lambda: not worker.busy or worker.is_held())
+    is_held = worker.gets_held()
 
     began, before = time.monotonic(), leaf.stalled("memory")
     steady_window(0.4, since=began)
     stalled = (leaf.stalled("memory") - before) / 1e6 / (time.monotonic() - began)
 
-    trial.require(worker.busy or trial.control, "the process was not held back")
+    trial.require((is_held and worker.busy) or trial.control, "the process was not held back")
     trial.expect_range("stalled", round(100 * stalled), "%", least=50)

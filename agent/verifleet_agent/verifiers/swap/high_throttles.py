@@ -1,4 +1,4 @@
-from verifleet_agent.kit import PORTION, Trial, eventually, listen, loads, verifier
+from verifleet_agent.kit import PORTION, Trial, listen, loads, verifier
 from verifleet_agent.verifiers.swap._room import push_out, swapped, swapping_tree
 
 
@@ -18,8 +18,7 @@ def verify(trial: Trial) -> None:
     trial.expect_range("swapped", swapped(parent), "bytes", least=PORTION // 4)
 
     worker.start(loads.touch_small_pages, PORTION // 2)
-    eventually(lambda: not worker.busy or worker.is_held())
 
-    trial.expect_equal("held_back", worker.busy, True)
+    trial.expect_equal("held_back", worker.gets_held(), True)
     trial.expect_range("high_events", parent.number("memory.swap.events", "high"), least=1)
     trial.expect_notice("high_heard", listener)
