@@ -5,9 +5,11 @@ import time
 
 from verifleet_agent.kit import loads
 
-HALF_A_CPU = "10000 20000"
+# A small share of a long period. On a busy host a process cannot use up a larger one, and a quota that is
+# too generous would pass.
+A_QUARTER = "10000 40000"
 # The last period's quota may be unspent, or spent at once, which is 4% of the time that is burnt.
-MOST_OF_HALF = 55
+MOST_OF_A_QUARTER = 27.5
 
 
 def paced_share() -> float:

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, attempt, loads, unstalled, verifier
-from verifleet_agent.verifiers.cpu._pacing import HALF_A_CPU, MOST_OF_HALF, paced_share
+from verifleet_agent.verifiers.cpu._pacing import A_QUARTER, MOST_OF_A_QUARTER, paced_share
 
 
 @verifier(
@@ -14,8 +14,8 @@ def verify(trial: Trial) -> None:
     worker = trial.spawn(leaf)
     worker.call(loads.burn, 0.01)
 
-    top.write("cpu.max", "max" if trial.control else HALF_A_CPU)
+    top.write("cpu.max", "max" if trial.control else A_QUARTER)
     trial.expect_equal("higher_quota_below", attempt(leaf.write, "cpu.max", "18000 20000"), "ok")
 
-    trial.expect_range("cpu_share", unstalled(lambda: worker.call(paced_share)), "%", most=MOST_OF_HALF)
+    trial.expect_range("cpu_share", unstalled(lambda: worker.call(paced_share)), "%", most=MOST_OF_A_QUARTER)
     trial.expect_range("throttled_above", top.number("cpu.stat", "nr_throttled"), "periods", least=1)

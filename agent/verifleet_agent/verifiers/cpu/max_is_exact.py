@@ -1,18 +1,18 @@
 from __future__ import annotations
 
 from verifleet_agent.kit import Trial, best_of, verifier
-from verifleet_agent.verifiers.cpu._pacing import HALF_A_CPU, MOST_OF_HALF, paced_share
+from verifleet_agent.verifiers.cpu._pacing import A_QUARTER, MOST_OF_A_QUARTER, paced_share
 
 
 @verifier(
-    claim="A cpu.max of 50% gives at most 55% of a CPU, and a period that ends throttled has had its quota",
+    claim="A cpu.max of 25% gives at most 27.5% of a CPU, and a period that ends throttled has had its quota",
     needs=["cpu.hierarchy=v2", "has.cpu.max"],
-    control="allow 70%",
+    control="allow 35%",
     source="Documentation/admin-guide/cgroup-v2.rst, cpu.max",
 )
 def verify(trial: Trial) -> None:
     leaf = trial.scratch
-    leaf.write("cpu.max", "14000 20000" if trial.control else HALF_A_CPU)
+    leaf.write("cpu.max", "14000 40000" if trial.control else A_QUARTER)
     worker = trial.spawn(leaf)
     seen: list[float] = []
 
@@ -25,4 +25,4 @@ def verify(trial: Trial) -> None:
     trial.expect_range(
         "time_per_throttled_period", best_of(time_per_throttled_period, 8000, capped=True), "us", least=8000
     )
-    trial.expect_range("cpu_share", max(seen), "%", most=MOST_OF_HALF)
+    trial.expect_range("cpu_share", max(seen), "%", most=MOST_OF_A_QUARTER)
