@@ -47,7 +47,8 @@ def test_on_paper_what_decided_it_comes_first_and_every_sheet_says_what_it_is_ab
     for number in range(40):
         project.script(f"checks/met-{number}.sh", PASSES)
     project.script("checks/never.sh", PASSES, needs=["cpu.count=0"])
-    project.write("policy.toml", '[[require]]\nverifiers = ["checks"]\non_each = ["cpu.count>0"]\n')
+    policy = '[[require]]\nverifiers = ["checks"]\non_each = ["cpu.count>0"]\n' + "# a remark\n" * 120
+    project.write("policy.toml", policy)
     project("run", "checks", "--subject", "rc1")
     assert project("signoff", "policy.toml", "--subject", "rc1", "--html", "s.html").status == 3
     page.goto((project.folder / "s.html").as_uri())
@@ -55,4 +56,6 @@ def test_on_paper_what_decided_it_comes_first_and_every_sheet_says_what_it_is_ab
     assert first.index("This cannot be met") < first.index("Met on")
     assert "To supply" not in first and "just now" not in first
     assert len(others) > 1
-    assert all("Met on cpu.count>0" in sheet and "rc1" in sheet for sheet in others if "met-" in sheet)
+    assert all("rc1, NOT PROVEN" in sheet for sheet in others)
+    assert all("Met on cpu.count>0" in sheet for sheet in others if "met-" in sheet)
+    assert all("Policy" in sheet for sheet in others if "a remark" in sheet)
