@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import socket
+import termios
+import time
 from contextlib import suppress
 
 from verifleet_agent.kit import Cgroup, Trial, eventually, loads
@@ -15,10 +18,9 @@ def expect_frozen_only_afterwards(trial: Trial, cgroup: Cgroup, home: Cgroup) ->
     waiter, holder = trial.spawn(home), trial.spawn()  # in this order, so that the holder is ended first
     pipe, full_socket = holder.call(_prepare)
     same_pipe = waiter.call(os.open, f"/proc/{holder.pid}/fd/{pipe}", os.O_RDONLY | os.O_NONBLOCK)
-    # splice() keeps the pipe's lock while it waits for room, and a reader's wait for that takes no signal.
+    # splice() keeps the pipe's lock while it waits for room, and a wait for that lock takes no signal.
     holder.start(loads.libc, "splice", pipe, None, full_socket, None, 1, 0)
-    trial.require(eventually(lambda: holder.state == "S"), "the lock was not taken")
-    waiter.start(os.read, same_pipe, 1)
+    waiter.start(_keep_locking, same_pipe)
     held = eventually(waiter.is_held)
     trial.require(held, f"the process does not wait for the lock: its state is {waiter.state}")
     if trial.control:
@@ -28,6 +30,13 @@ def expect_frozen_only_afterwards(trial: Trial, cgroup: Cgroup, home: Cgroup) ->
     trial.expect_equal("frozen_while_in_the_kernel", eventually(lambda: frozen(cgroup), 0.3), False)
     holder.stop()
     trial.expect_equal("frozen_afterwards", eventually(lambda: frozen(cgroup)), True)
+
+
+def _keep_locking(pipe: int) -> None:
+    """Nothing shows when the holder has got the lock, so one try could come too early."""
+    while True:
+        fcntl.ioctl(pipe, termios.FIONREAD, bytes(4))
+        time.sleep(0.005)
 
 
 def _prepare() -> tuple[int, int]:

@@ -1,6 +1,9 @@
 from verifleet_agent.kit import Blocked, Trial, best_of_each, verifier
 from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 
+# Blocks a second. They are far apart, so that a slow disk cannot pass for a limited one.
+TIGHT, QUICK = 20, 60
+
 
 @verifier(
     claim="Where io.max limits both the bytes and the operations of one direction, the tighter of the two "
@@ -11,7 +14,7 @@ from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 )
 def verify(trial: Trial) -> None:
     disk, parent = Disk(trial), trial.scratch.enable("io")
-    tight, loose = 1000 if trial.control else 40, 1000
+    tight, loose = 1000 if trial.control else TIGHT, 1000
     names, streams = [], []
     for unit, blocks, operations in (("bytes", tight, loose), ("operations", loose, tight)):
         for direction in ("read", "write"):
@@ -22,11 +25,11 @@ def verify(trial: Trial) -> None:
     free = parent.child("free")
     streams += [(trial.spawn(free), direction, 48) for direction in ("read", "write")]
 
-    enough = [24] * len(names) + [60, 60, 0]
+    enough = [0.6 * TIGHT] * len(names) + [QUICK, QUICK, 0]
     rates = best_of_each(lambda: disk.rates_once(*streams), enough, capped=True)
     *limited, free_reads, free_writes, _ = rates
-    is_quick = trial.record("unlimited", min(free_reads, free_writes), "blocks/s") >= 60
+    is_quick = trial.record("unlimited", min(free_reads, free_writes), "blocks/s") >= QUICK
     for name, rate in zip(names, limited):
-        trial.expect_range(name, rate, "blocks/s", least=20 if is_quick else None, most=44)
+        trial.expect_range(name, rate, "blocks/s", least=TIGHT / 2 if is_quick else None, most=TIGHT + 2)
     if not is_quick:
         raise Blocked("the disk is too slow for the limits to show", "Name a faster one as io_device")
