@@ -112,3 +112,18 @@ def test_a_host_that_is_set_against_a_verifier_blocks_it(project, guest, hostile
     assert {(cell["verdict"], words in cell["reason"]) for cell in in_doubt.values()} == {
         ("BLOCKED", True)
     }, cells
+
+
+def test_a_slow_disk_neither_passes_for_a_limit_nor_fails_one(project, guest):
+    project.configure({"g": as_host(guest, disposable=True, io_device="/dev/vdc", cgroup_parent="/slow")})
+    guest.run(
+        "set -e; cd /sys/fs/cgroup; echo +io > cgroup.subtree_control; mkdir slow; "
+        'echo "$(cat /sys/block/vdc/dev) riops=40 wiops=40" > slow/io.max'
+    )
+    rates = ["io.ancestor-max-binds", "io.new-max-reaches-running", "io.max-limits-bytes"]
+    try:
+        cells = by_name(project("run", *rates, "--json"))
+    finally:
+        guest.run("rmdir /sys/fs/cgroup/slow")
+    said = {name: (cell["verdict"], cell["reason"]) for name, cell in cells.items()}
+    assert said == dict.fromkeys(rates, ("BLOCKED", "the disk is too slow for a limit to show"))

@@ -81,6 +81,24 @@ class Disk:
         ]
 
 
+def require_faster(trial: Trial, disk: Disk, **limits: int) -> None:
+    """Before any limit is set: a slow disk would pass an upper bound by itself, and fail a lower one.
+
+    `limits` are those to come, in blocks a second for each direction.
+    """
+    streams = [(trial.spawn(trial.scratch), direction, limit) for direction, limit in limits.items()]
+    enough = [1.5 * limit for limit in limits.values()]
+    rates = best_of_each(lambda: disk.rates_once(*streams), enough)
+    for (worker, direction, _), rate, least in zip(streams, rates, enough):
+        worker.stop()
+        if trial.record(f"unlimited_{direction}s", rate, "blocks/s") < least:
+            raise too_slow()
+
+
+def too_slow() -> Blocked:
+    return Blocked("the disk is too slow for a limit to show", "Name a faster one as io_device")
+
+
 def expect_40_reads_80_writes(trial: Trial, disk: Disk, cgroup: Cgroup) -> None:
     streams = (trial.spawn(cgroup), "read", 20), (trial.spawn(cgroup), "write", 40)
     reads, writes, _ = best_of_each(lambda: disk.rates_once(*streams), (24, 48, 0), capped=True)

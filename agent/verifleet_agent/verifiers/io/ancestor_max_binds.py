@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk, require_faster
 
 
 @verifier(
@@ -11,6 +11,7 @@ from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 )
 def verify(trial: Trial) -> None:
     disk = Disk(trial)
+    require_faster(trial, disk, read=40, write=40)
     top, _, free, limited = trial.scratch.tree("top", "top/a", "top/a/free", "top/limited", enable="io")
     limited.write("io.max", f"{disk.number} rbps={70 * BLOCK} wiops=70")
     if not trial.control:

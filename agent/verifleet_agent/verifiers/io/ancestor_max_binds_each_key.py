@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk, require_faster
 
 
 @verifier(
@@ -10,6 +10,7 @@ from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 )
 def verify(trial: Trial) -> None:
     disk = Disk(trial)
+    require_faster(trial, disk, read=40, write=40)
     top, _, leaf, sibling = trial.scratch.tree("top", "top/a", "top/a/leaf", "sibling", enable="io")
     (sibling if trial.control else top).write("io.max", f"{disk.number} riops=40 wbps={40 * BLOCK}")
 

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk, require_faster
 
 
 @verifier(
@@ -11,6 +11,7 @@ from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 )
 def verify(trial: Trial) -> None:
     disk = Disk(trial)
+    require_faster(trial, disk, read=40)
     top, *leaves = trial.scratch.tree("top", *(f"top/{name}" for name in "abcde"), enable="io")
     for leaf in leaves:  # less than a block in each slice of time, so that every read waits here first
         leaf.write("io.max", f"{disk.number} rbps={8 * BLOCK}")

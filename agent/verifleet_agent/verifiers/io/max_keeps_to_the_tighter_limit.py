@@ -1,5 +1,5 @@
-from verifleet_agent.kit import Blocked, Trial, best_of_each, verifier
-from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+from verifleet_agent.kit import Trial, best_of_each, verifier
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk, too_slow
 
 # Blocks a second. They are far apart, so that a slow disk cannot pass for a limited one.
 TIGHT, QUICK = 20, 60
@@ -32,4 +32,4 @@ def verify(trial: Trial) -> None:
     for name, rate in zip(names, limited):
         trial.expect_range(name, rate, "blocks/s", least=TIGHT / 2 if is_quick else None, most=TIGHT + 2)
     if not is_quick:
-        raise Blocked("the disk is too slow for the limits to show", "Name a faster one as io_device")
+        raise too_slow()

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.io._disk import Disk, expect_40_reads_80_writes
+from verifleet_agent.verifiers.io._disk import Disk, expect_40_reads_80_writes, require_faster
 
 
 @verifier(
@@ -10,5 +10,6 @@ from verifleet_agent.verifiers.io._disk import Disk, expect_40_reads_80_writes
 )
 def verify(trial: Trial) -> None:
     disk, (reads, writes) = Disk(trial), (80, 40) if trial.control else (40, 80)
+    require_faster(trial, disk, read=40, write=80)
     trial.scratch.write("io.max", f"{disk.number} riops={reads} wiops={writes}")
     expect_40_reads_80_writes(trial, disk, trial.scratch)

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Blocked, Trial, best_of, unstalled, verifier
-from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk, too_slow
 
 LIMIT = 160  # blocks a second
 
@@ -23,7 +23,7 @@ def verify(trial: Trial) -> None:
         return round(LIMIT // 2 / took)
 
     if trial.record("unlimited", best_of(rate, 4 * LIMIT), "blocks/s") < 4 * LIMIT:
-        raise Blocked("the disk is too slow for the limit to show", "Name a faster one as io_device")
+        raise too_slow()
     leaf.write("io.max", f"{disk.number} {'wbps' if trial.control else 'rbps'}={LIMIT * BLOCK}")
 
     # A slice's worth may pass at once, and so may what the slice before it left.

@@ -1,5 +1,5 @@
 from verifleet_agent.kit import Trial, verifier
-from verifleet_agent.verifiers.io._disk import BLOCK, Disk
+from verifleet_agent.verifiers.io._disk import BLOCK, Disk, require_faster
 
 
 @verifier(
@@ -10,6 +10,7 @@ from verifleet_agent.verifiers.io._disk import BLOCK, Disk
 )
 def verify(trial: Trial) -> None:
     disk = Disk(trial)
+    require_faster(trial, disk, read=40)
     top, _, leaf, sibling = trial.scratch.tree("top", "top/a", "top/a/leaf", "sibling", enable="io")
     worker = trial.spawn(leaf)
     worker.call(disk.transfer, "read", 1)
