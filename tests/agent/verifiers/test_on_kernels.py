@@ -92,6 +92,12 @@ SWAPPING = ["swap.max-caps-swap", "swap.outlives-max"]
             "swap",
         ),
         (
+            "echo +cpu > cgroup.subtree_control; echo 15000 > limited/cpu.max",
+            "echo max > limited/cpu.max",
+            ["cpu.stat-local-counts-inherited", "cpu.max-is-exact", "pressure.full-means-nobody-runs"],
+            "cpu.max",
+        ),
+        (
             "sysctl vm.panic_on_oom=2",
             "sysctl vm.panic_on_oom=0",
             ["memory.*kills*", *SWAPPING],

@@ -1,5 +1,6 @@
 from verifleet_agent.kit import Trial, attempt, loads, unstalled, verifier
 from verifleet_agent.verifiers.cpu._pacing import A_QUARTER, MOST_OF_A_QUARTER, paced_share
+from verifleet_agent.verifiers.cpu._room import require_a_whole_cpu
 
 
 @verifier(
@@ -10,6 +11,7 @@ from verifleet_agent.verifiers.cpu._pacing import A_QUARTER, MOST_OF_A_QUARTER, 
     source="Documentation/admin-guide/cgroup-v2.rst, cpu.max, and Limits",
 )
 def verify(trial: Trial) -> None:
+    require_a_whole_cpu(trial.scratch)
     top, _, leaf = trial.scratch.tree("top", "top/middle", "top/middle/leaf", enable="cpu")
     worker = trial.spawn(leaf)
     worker.call(loads.burn, 0.01)

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from verifleet_agent.kit import Trial, best_of, verifier
 from verifleet_agent.verifiers.cpu._pacing import A_QUARTER, MOST_OF_A_QUARTER, paced_share
+from verifleet_agent.verifiers.cpu._room import require_a_whole_cpu
 
 
 @verifier(
@@ -11,6 +12,7 @@ from verifleet_agent.verifiers.cpu._pacing import A_QUARTER, MOST_OF_A_QUARTER, 
     source="Documentation/admin-guide/cgroup-v2.rst, cpu.max",
 )
 def verify(trial: Trial) -> None:
+    require_a_whole_cpu(trial.scratch)
     leaf = trial.scratch
     leaf.write("cpu.max", "14000 40000" if trial.control else A_QUARTER)
     worker = trial.spawn(leaf)

@@ -3,6 +3,7 @@ from __future__ import annotations
 import time
 
 from verifleet_agent.kit import Trial, best_of_each, steady_window, verifier
+from verifleet_agent.verifiers.cpu._room import require_a_whole_cpu
 from verifleet_agent.verifiers.cpu._spinning import PERIOD, QUOTA, spinners
 
 
@@ -13,6 +14,7 @@ from verifleet_agent.verifiers.cpu._spinning import PERIOD, QUOTA, spinners
     source="Documentation/admin-guide/cgroup-v2.rst, cpu.max",
 )
 def verify(trial: Trial) -> None:
+    require_a_whole_cpu(trial.scratch)
     leaf, stretch = trial.scratch, 5 if trial.control else 1
     leaf.write("cpu.max", f"{QUOTA * stretch} {PERIOD * stretch}")
     (worker,) = spinners(trial, leaf)

@@ -1,4 +1,5 @@
 from verifleet_agent.kit import Trial, loads, verifier
+from verifleet_agent.verifiers.cpu._room import require_a_whole_cpu
 
 
 @verifier(
@@ -9,6 +10,7 @@ from verifleet_agent.kit import Trial, loads, verifier
     source="Documentation/admin-guide/cgroup-v2.rst, cpu.stat.local",
 )
 def verify(trial: Trial) -> None:
+    require_a_whole_cpu(trial.scratch)
     parent, leaf = trial.scratch.tree("parent", "parent/leaf", enable="cpu")
     worker = trial.spawn(leaf)
     (leaf if trial.control else parent).write("cpu.max", "5000 50000")

@@ -1,4 +1,5 @@
 from verifleet_agent.kit import Trial, loads, verifier
+from verifleet_agent.verifiers.cpu._room import require_a_whole_cpu
 from verifleet_agent.verifiers.pressure._stalls import contend_briefly
 
 
@@ -10,6 +11,7 @@ from verifleet_agent.verifiers.pressure._stalls import contend_briefly
     source="Documentation/accounting/psi.rst",
 )
 def verify(trial: Trial) -> None:
+    require_a_whole_cpu(trial.scratch)
     shared, throttled = trial.scratch.tree("shared", "throttled", enable="cpu")
     shared.stalled("cpu", "full")
     contend_briefly(trial, shared)
