@@ -34,6 +34,7 @@ from verifleet_agent.contract.verdicts import Verdict
 IDLE, SYMPTOM = "cpu.idle-shows-weight-zero", "weight_while_idle is 1, not 0"
 SUMMARY = "cpu.weight of an idle cgroup reads 1"
 CLONE, KILLED = "core.clone-survives-earlier-kill", "child_into_killed is killed, not survived"
+EARLY = "frozen_while_in_the_kernel is True, not False"
 ACCEPT = 'waive_known_defects = { owner = "kernel team", expires = 2999-01-01 }\n'
 
 
@@ -112,6 +113,10 @@ def test_a_defect_may_come_with_one_warning_of_the_kernels(function, is_known):
         ("cpu.idle-yields", [SYMPTOM], "6.12.9", ACCEPT, "REJECTED"),
         (CLONE, [KILLED], "6.12.113", ACCEPT, "ACCEPTED"),
         (CLONE, [KILLED], "6.12.115", ACCEPT, "REJECTED"),
+        ("freezer.waits-despite-empty-child", [EARLY], "7.3.8", ACCEPT, "ACCEPTED"),
+        ("freezer.waits-despite-empty-child", [EARLY], "7.3.10", ACCEPT, "REJECTED"),
+        ("freezer.waits-despite-own-process", [EARLY], "6.12.117", ACCEPT, "ACCEPTED"),
+        ("freezer.waits-despite-own-process", [EARLY], "7.3.11", ACCEPT, "REJECTED"),
     ],
 )
 def test_the_line_waives_a_defect_by_its_symptom_and_on_its_kernels(name, texts, version, line, ruling):
