@@ -16,7 +16,7 @@ _GIT_STOPS = 128  # `git bisect run` would take 2 for a bad commit
 
 def main() -> None:
     # Imports and results make many objects and little garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     threading.excepthook = lambda crash: _report(crash.exc_value or crash.exc_type())
     try:

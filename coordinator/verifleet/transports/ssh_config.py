@@ -4,6 +4,7 @@ import os
 import pwd
 import re
 import subprocess
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -24,6 +25,7 @@ _PLAIN = """
     forwardx11trusted gssapiauthentication hashknownhosts loglevel requesttty sendenv serveralivecountmax
     serveraliveinterval stricthostkeychecking updatehostkeys visualhostkey
 """.split()  # noqa: SIM905
+_asking = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,13 @@ def plain_login(route: Route) -> Login | None:
     return Login(hostname, int(port), user, identities, tuple(route.known_hosts), route.one("hostkeyalias"))
 
 
-@cache
 def defaults() -> Options:
+    with _asking:  # or every host's thread would ask, before the first had its answer
+        return _defaults()
+
+
+@cache
+def _defaults() -> Options:
     return _ask(os.devnull, "localhost")
 
 

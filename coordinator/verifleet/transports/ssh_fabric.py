@@ -55,12 +55,29 @@ class _ChannelLink(Link):
         return data
 
 
+class _Wire(socket.socket):
+    """Until the command runs, sshd holds a packet back while the one before is not acknowledged.
+
+    Linux would delay that acknowledgement by 40 ms, and forgets being told not to.
+    """
+
+    is_logging_in = True
+
+    def recv(self, size: int, flags: int = 0, /) -> bytes:
+        data = super().recv(size, flags)
+        if self.is_logging_in:
+            self.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        return data
+
+
 @contextmanager
 def log_in(login: Login, command: Sequence[str], timeout: float) -> Iterator[Link]:
     keys = KnownKeys(login)
     with ExitStack() as stack:
         try:
-            wire = stack.enter_context(socket.create_connection((login.hostname, login.port), timeout))
+            dialled = socket.create_connection((login.hostname, login.port), timeout)
+            wire = stack.enter_context(_Wire(fileno=dialled.detach()))
+            wire.settimeout(timeout)
             wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection = _connection(login, keys, wire, timeout + 1)
             stack.callback(connection.client.close)
@@ -68,6 +85,7 @@ def log_in(login: Login, command: Sequence[str], timeout: float) -> Iterator[Lin
                 _open(connection, login, keys)
                 channel = connection.transport.open_session(timeout=timeout + 1)
                 channel.exec_command(shlex.join(command))
+            wire.is_logging_in = False
         except TimeoutError:
             raise Silent(str(login), timeout) from None
         except (*_FAULTS, UnicodeError) as error:  # the last for a name such as a..b
