@@ -25,13 +25,13 @@ from verifleet.store.subjects import Subjects
 
 class Store:
     def __init__(
-        self, database: Database, patience: Patience | None = None, *, keeps_probes: bool = False
+        self, database: Database, patience: Patience | None = None, *, at_hand: Matrix | None = None
     ) -> None:
         self.database = database
         self.delivery = Delivery(database, patience or Patience())
         self.leases = Leases(database)
         self.shared = SharedBlobs(database, self.delivery.patience, lambda: self.blobs)
-        self.history = History(database, keeps_probes=keeps_probes)
+        self.history = History(database, at_hand)
         self.investigations = Investigations(database)
         self.nights = Nights(database)
         self.results = Results(database)

@@ -6,30 +6,28 @@ each cell and verdict, so a cell that was never measured is one seek that finds 
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import product
 from operator import attrgetter
 
 import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
+from verifleet.results.matrix import Matrix
 from verifleet.results.observation import CellKey, Mark, Observation
 from verifleet.results.records import Attempt, Probe, Run, RunKind
-from verifleet.store import rows
+from verifleet.store import rows, seeks
 from verifleet.store.database import Database
 from verifleet.store.reading import Reader
 from verifleet.store.tables import attempts, probes, runs, visits
 from verifleet_agent.contract.verdicts import Verdict
 
 MEASURED = (Verdict.PASS, Verdict.FAIL)
+_MAY_CHANGE = (Verdict.UNREACHABLE, Verdict.ERROR)
 _MOST_NAMES = 20  # beyond it, searching a probe costs more than reading it
 _BY_ID = attrgetter("attempt")
-# As text, so that all of a cell's come back as one value.
-_MARK = (
-    sa.cast(attempts.c.id, sa.Text) + " " + sa.cast(attempts.c.run_id, sa.Text)
-    + sa.case((attempts.c.imported, " imported"), else_="")
-).label("mark")  # fmt: skip
 
 
 def is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -42,10 +40,10 @@ def is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
 
 
 class History:
-    def __init__(self, database: Database, *, keeps_probes: bool = False) -> None:
-        """With `keeps_probes` each is read once, for many questions in a row about the same hosts."""
-        self._database = database
-        self._probes: dict[int, Probe] | None = {} if keeps_probes else None
+    def __init__(self, database: Database, at_hand: Matrix | None = None) -> None:
+        """For many questions in a row about a run, its matrix is `at_hand`: what it has is not read again."""
+        self._database, self._at_hand = database, at_hand
+        self._probes = at_hand and {visit.probe.id: visit.probe for visit in at_hand.visits if visit.probe}
 
     def latest_run(
         self, *, kind: RunKind | None = None, but: Collection[RunKind] = (), before: int | None = None
@@ -127,31 +125,30 @@ class History:
         self, verifier: str, hosts: Iterable[str], most: int, around: Run | None = None
     ) -> dict[str, list[Mark]]:
         """By host, its last `most` attempts, oldest first. With `around`, a third may follow that run."""
-        a, keys = attempts.c, [(host, verdict.value) for host in hosts for verdict in Verdict]
-        table, (host, verdict) = self._table(keys, 2)
-        in_cell = sa.select(_MARK).where(a.verifier == verifier, a.host == host, a.verdict == verdict)
+        asked = {"verifier": verifier, **seeks.given(zip(hosts))}
 
-        def first(number: int, query: sa.Select[str], *, newest: bool) -> dict[str, list[Mark]]:
-            some = query.correlate(table).order_by(a.id.desc() if newest else a.id).limit(number).subquery()
-            listed = sa.select(sa.func.aggregate_strings(some.c.mark, ",")).scalar_subquery()
-            found = defaultdict[str, list[Mark]](list)
+        def first(number: int, tests: Mapping[str, int], *, newest: bool) -> dict[str, list[Mark]]:
+            query = seeks.marks(self._database.is_sqlite, *tests, newest=newest)
             with self._database.reading() as connection:
-                for name, word, text in connection.execute(
-                    sa.select(host, verdict, listed).select_from(table)
-                ).all():
-                    if text:
-                        found[name] += _marks(text, Verdict(word))
-            return {name: sorted(marks, key=_BY_ID, reverse=newest)[:number] for name, marks in found.items()}
+                listed = connection.execute(query, {**asked, **tests, "most": number}).all()
+            found = ((row[0], seeks.read_marks(row[1:])) for row in listed)
+            return {
+                host: sorted(marks, key=_BY_ID, reverse=newest)[:number] for host, marks in found if marks
+            }
 
-        earlier = first(most, in_cell.where(a.run_id + 0 <= around.id) if around else in_cell, newest=True)
+        earlier = first(most, {"last_run": around.id} if around else {}, newest=True)
         later = {}
         if around and self._has_run_after(around):
-            later = first(most // 3, in_cell.where(a.run_id + 0 > around.id), newest=False)
+            later = first(most // 3, {"after_run": around.id}, newest=False)
         chosen = {name: [*later.get(name, ()), *earlier.get(name, ())][:most] for name in earlier | later}
         return {name: sorted(marks, key=_BY_ID) for name, marks in chosen.items()}
 
     def by_id(self, ids: Sequence[int]) -> list[Observation]:
-        return self._observe(*(attempts.c.id.in_(part) for part in rows.in_parts(ids)))
+        """Oldest first."""
+        known = self._settled
+        unread = rows.in_parts([id for id in ids if id not in known])
+        seen = self._observe(*(attempts.c.id.in_(part) for part in unread)) if unread else []
+        return sorted([*seen, *(known[id] for id in known.keys() & ids)], key=attrgetter("attempt.id"))
 
     def run_dates(self, ids: Iterable[int]) -> dict[int, datetime]:
         with self._database.reading() as connection:
@@ -166,31 +163,28 @@ class History:
         kind: RunKind | None = None,
     ) -> list[Observation]:
         """Each cell's newest attempt with each verdict, in `up_to` or before. Never an imported one."""
-        tests = []
+        tests: dict[str, object] = {"run_kind": kind} if kind else {}
         if cells and up_to:
             # With + 0, neither database can prefer an index that is merely in the right order.
             with self._database.reading() as connection:
                 last = connection.scalar(sa.select(sa.func.max(attempts.c.id + 0)).filter_by(run_id=up_to.id))
-            tests = [attempts.c.id <= (last or 0), attempts.c.run_id + 0 <= up_to.id]
-        if kind:
-            tests.append(sa.exists().where(runs.c.id == attempts.c.run_id, runs.c.kind == kind))
-        keys = [(*cell, verdict.value) for verdict in verdicts for cell in cells]
-        return self._seek(("verifier", "host", "verdict"), keys, *tests)
+            tests |= {"last_attempt": last or 0, "last_run": up_to.id}
+        return self._seek(("verifier", "host"), cells, verdicts, tests)
 
     def newest_of_version(
         self, versions: Sequence[Verifier], hosts: Iterable[str], verdicts: Iterable[Verdict]
     ) -> list[Observation]:
         """The same, among the attempts at just these versions of the verifiers."""
-        keys = [(v.name, v.digest, host, word.value) for v, host, word in product(versions, hosts, verdicts)]
-        return self._seek(("verifier", "digest", "host", "verdict"), keys)
+        keys = [(verifier.name, verifier.digest, host) for verifier, host in product(versions, hosts)]
+        return self._seek(("verifier", "digest", "host"), keys, verdicts, {})
 
     def last_probes(self, hosts: Iterable[str]) -> dict[str, Probe]:
-        names, (name,) = self._table(([host] for host in hosts), 1)
+        names, (name,) = seeks.table(self._database.is_sqlite, 1)
         inner = probes.alias()
         newest = sa.select(inner.c.id).where(inner.c.host == name, is_of_the_host(inner))
         query = sa.select(newest.order_by(inner.c.id.desc()).limit(1).scalar_subquery()).select_from(names)
         with self._database.reading() as connection:
-            found = rows.fetch(connection, probes, connection.scalars(query))
+            found = rows.fetch(connection, probes, connection.scalars(query, seeks.given(zip(hosts))))
             return {row.host: rows.as_probe(row) for row in found}
 
     def probes_outside_runs(self) -> dict[str, list[int]]:
@@ -218,7 +212,7 @@ class History:
 
     def missed_visits(self, hosts: Iterable[str]) -> list[Observation]:
         """For each host that gave no facts to the last finished run that asked, one attempt of that run."""
-        _, (name,) = self._table(([host] for host in hosts), 1)
+        _, (name,) = seeks.table(self._database.is_sqlite, 1)
         counts = sa.exists().where(
             runs.c.id == visits.c.run_id, runs.c.finished_at.is_not(None), runs.c.kind != RunKind.IMPORT
         )
@@ -227,7 +221,7 @@ class History:
         )
         query = sa.select(name, last.order_by(visits.c.run_id.desc()).limit(1).scalar_subquery())
         with self._database.reading() as connection:
-            visited = {(host, run) for host, run in connection.execute(query) if run}
+            visited = {(host, run) for host, run in connection.execute(query, seeks.given(zip(hosts))) if run}
             unseen = sa.select(visits.c.host, visits.c.run_id).where(
                 visits.c.run_id.in_({run for _, run in visited}), visits.c.probe_id.is_(None)
             )
@@ -250,32 +244,26 @@ class History:
             return bool(connection.scalar(sa.select(sa.exists().where(runs.c.id > run.id))))
 
     def _seek(
-        self, columns: Sequence[str], keys: Sequence[Sequence[str]], *tests: sa.ColumnElement[bool]
+        self,
+        columns: tuple[str, ...],
+        keys: Collection[Sequence[str]],
+        verdicts: Iterable[Verdict],
+        tests: Mapping[str, object],
     ) -> list[Observation]:
         if not keys:
             return []
-        table, values = self._table(keys, len(columns))
-        matches = (attempts.c[column] == value for column, value in zip(columns, values, strict=True))
-        newest = sa.select(attempts.c.id).where(*matches, *tests, ~attempts.c.imported).correlate(table)
-        query = sa.select(newest.order_by(attempts.c.id.desc()).limit(1).scalar_subquery()).select_from(table)
+        query = seeks.newest(self._database.is_sqlite, columns, tuple(verdicts), *tests)
         with self._database.reading() as connection:
-            ids = list(filter(None, connection.scalars(query)))
-        return self.by_id(ids)
+            found = connection.execute(query, {**tests, **seeks.given(keys)}).all()
+        return self.by_id([id for row in found for id in row if id])
 
-    def _table(
-        self, keys: Iterable[Sequence[str]], width: int
-    ) -> tuple[sa.FromClause, list[sa.ColumnElement[str]]]:
-        """Any number of rows of text as one parameter, and their columns."""
-        array = json.dumps(list(keys))
-        if self._database.is_sqlite:
-            table = sa.func.json_each(array).table_valued("value")
-            return table, [sa.func.json_extract(table.c.value, f"$[{n}]") for n in range(width)]
-        table = sa.func.json_array_elements(sa.cast(sa.literal(array, sa.Text), sa.JSON)).table_valued(
-            "value"
-        )
-        return table, [
-            sa.func.json_extract_path_text(table.c.value, sa.literal_column(f"'{n}'")) for n in range(width)
-        ]
+    @cached_property
+    def _settled(self) -> dict[int, Observation]:
+        """Those at hand that no late answer can replace. Not the cases, of which there may be a million."""
+        if not (matrix := self._at_hand):
+            return {}
+        tried = (it for row in matrix.rows if not row.suite for c in row.cells.values() for it in c.attempts)
+        return {it.id: Observation(it, matrix.run) for it in tried if it.verdict not in _MAY_CHANGE}
 
     def _distinct(self, column: sa.Column[str], *tests: sa.ColumnElement[bool]) -> list[str]:
         """Steps from each value to the next in an index, where DISTINCT would read all of it."""
@@ -289,8 +277,3 @@ class History:
     def _observe(self, *choices: sa.ColumnElement[bool]) -> list[Observation]:
         with self._database.reading() as connection:
             return Reader(connection, self._probes).observations(*choices)
-
-
-def _marks(listed: str, verdict: Verdict) -> list[Mark]:
-    each = map(str.split, listed.split(","))
-    return [Mark(int(attempt), int(run), verdict, bool(imported)) for attempt, run, *imported in each]

@@ -30,7 +30,7 @@ class RunViews:
         diff: Diff | None = None,
     ) -> None:
         """`hosts` are the configured ones. A waived FAIL is marked as such, and is still a FAIL."""
-        self.store = Store(store.database, keeps_probes=True)
+        self.store = Store(store.database, at_hand=matrix)
         self.matrix = matrix
         self.waived = waived or {}
         self.capability = Capability(self.store, matrix, hosts or {})

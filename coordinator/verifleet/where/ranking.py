@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
@@ -72,6 +73,19 @@ class Knowledge:
     seen_at: datetime | None
     problem: Result | None = None
 
+    @cached_property
+    def gaps(self) -> dict[tuple[tuple[Condition, ...], bool], "_Gap"]:
+        """A place for `_gap` to keep its answers."""
+        return {}
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """Between a host's facts and some needs."""
+
+    unprobed: tuple[str, ...]
+    fixes: tuple[Fix, ...]
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -129,14 +143,28 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     # A probe looks only for the programs that it was asked about.
     earlier = {name: value for o in past if o.probe for name, value in o.probe.programs.items()}
     facts = known.facts if earlier.keys() <= known.facts.keys() else {**earlier, **known.facts}
-    missing = [name for need in question.needs for name in unprobed(need, known.host, facts)]
-    if missing or not known.facts:
-        why = not_probed(missing[0] if known.facts else None)
+    gap = _gap(question, known, facts)
+    if gap.unprobed or not known.facts:
+        why = not_probed(gap.unprobed[0] if known.facts else None)
         return Candidate(known, Standing.UNKNOWN, problem=problem or why)
-    by_facts = _by_facts(question, known, facts, past)
+    by_facts = _by_facts(question, known, facts, list(gap.fixes), past)
     if problem:
         return replace(by_facts, standing=Standing.UNKNOWN, problem=problem, last_standing=by_facts.standing)
     return by_facts
+
+
+def _gap(question: Question, known: Knowledge, facts: Facts) -> _Gap:
+    """Many verifiers have the same needs, so it is worked out once for a host's own facts."""
+    key, kept = (question.needs, question.scratch), known.gaps if facts is known.facts else {}
+    if (gap := kept.get(key)) is None:
+        missing = tuple(name for need in question.needs for name in unprobed(need, known.host, facts))
+        needed = (
+            []
+            if missing or not facts
+            else fixes(question.needs, facts, scratch=question.scratch, guest=known.host.guest)
+        )
+        gap = kept[key] = _Gap(missing, tuple(needed))
+    return gap
 
 
 def not_probed(fact: str | None) -> Result:
@@ -156,8 +184,9 @@ def unprobed(need: Condition, host: Host, facts: Facts) -> list[str]:
     return found
 
 
-def _by_facts(question: Question, known: Knowledge, facts: Facts, past: list[Observation]) -> Candidate:
-    needed = fixes(question.needs, facts, scratch=question.scratch, guest=known.host.guest)
+def _by_facts(
+    question: Question, known: Knowledge, facts: Facts, needed: list[Fix], past: list[Observation]
+) -> Candidate:
     has_program = facts.get(PROGRAM + question.program) if question.program else None
     if question.program and has_program is False:
         needed[:0] = fixes(question.to_probe[-1:], facts, scratch=False, guest=known.host.guest)
@@ -188,8 +217,10 @@ def _proof(past: list[Observation]) -> Observation | None:
 
 def _relevant_change(question: Question, then: Facts, now: Facts) -> bool:
     """A verifier that declares no needs may depend on anything."""
+    if not (changes := changed_facts(then, now)):
+        return False
     relevant = {*VANTAGE, *facts_in(question.needs)}
-    return any(not question.needs or change.name in relevant for change in changed_facts(then, now))
+    return not question.needs or any(change.name in relevant for change in changes)
 
 
 def _obstacle(blocked: Result) -> Obstacle:
