@@ -113,12 +113,7 @@ def _profile_answer(name: str, facts: Facts) -> str:
 
 
 def _circumstances(attempt: Attempt) -> str:
-    parts = [
-        "imported" if attempt.imported else None,
-        words.moment(attempt.finished_at) if attempt.finished_at else None,
-        None if attempt.seconds is None else f"{attempt.seconds:.2f} s",
-        None if attempt.exit_status is None else f"exit {attempt.exit_status}",
-    ]
+    parts = ["imported" if attempt.imported else None, words.ending(attempt)]
     return "".join(f", {part}" for part in parts if part)
 
 

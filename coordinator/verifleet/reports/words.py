@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from verifleet.results.evidence import Role
+from verifleet.results.records import Attempt
 from verifleet.results.result import Reading
 from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.messages import Artifact, Collected
@@ -65,6 +66,16 @@ def reading_value(reading: Reading) -> str:
 @lru_cache(4096)
 def moment(at: datetime) -> str:
     return at.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def ending(attempt: Attempt) -> str:
+    """When, after how long and with what status, as far as these are known."""
+    parts = (
+        attempt.finished_at and moment(attempt.finished_at),
+        attempt.seconds is not None and f"{attempt.seconds:.2f} s",
+        attempt.exit_status is not None and f"exit {attempt.exit_status}",
+    )
+    return ", ".join(part for part in parts if part)
 
 
 def age(at: datetime, now: datetime | None = None) -> str:

@@ -53,6 +53,7 @@ def separators(passing: Sequence[Facts], failing: Sequence[Facts]) -> tuple[Sepa
     candidates = (
         Separator(name, _values(name, passing), _values(name, failing))
         for name in sorted(filter(is_steady, probed), key=fact_order)
+        if passing[0][name] != failing[0][name]
     )
     return tuple(filter(_separates, candidates))
 

@@ -43,7 +43,7 @@ class History:
     def __init__(self, database: Database, at_hand: Matrix | None = None) -> None:
         """For many questions in a row about a run, its matrix is `at_hand`: what it has is not read again."""
         self._database, self._at_hand = database, at_hand
-        self._probes = at_hand and {visit.probe.id: visit.probe for visit in at_hand.visits if visit.probe}
+        self._probes = {v.probe.id: v.probe for v in at_hand.visits if v.probe} if at_hand else None
 
     def latest_run(
         self, *, kind: RunKind | None = None, but: Collection[RunKind] = (), before: int | None = None
@@ -184,8 +184,8 @@ class History:
         newest = sa.select(inner.c.id).where(inner.c.host == name, is_of_the_host(inner))
         query = sa.select(newest.order_by(inner.c.id.desc()).limit(1).scalar_subquery()).select_from(names)
         with self._database.reading() as connection:
-            found = rows.fetch(connection, probes, connection.scalars(query, seeks.given(zip(hosts))))
-            return {row.host: rows.as_probe(row) for row in found}
+            ids = connection.scalars(query, seeks.given(zip(hosts)))
+            return {probe.host: probe for probe in rows.probes_by_id(connection, ids, self._probes or {})}
 
     def probes_outside_runs(self) -> dict[str, list[int]]:
         """By host, their ids, newest first. For all hosts at once, since no index has both."""

@@ -14,7 +14,7 @@ from verifleet.results.observation import Observation
 from verifleet.results.records import Attempt, Probe, Run, WriteOff
 from verifleet.results.result import Failure, Reading, Result
 from verifleet.store import rows
-from verifleet.store.tables import attempts, probes, runs, verifiers, visits
+from verifleet.store.tables import attempts, runs, verifiers, visits
 from verifleet_agent.contract.faults import Fault
 from verifleet_agent.contract.verdicts import Cause, Verdict
 
@@ -92,8 +92,7 @@ class Reader:
         run_ids, probe_ids, hosts = zip(*{row[1:4] for row in part}, strict=True)
         for row in rows.fetch(connection, runs, (id for id in run_ids if id not in self._runs)):
             self._runs[row.id] = rows.as_run(row)
-        for row in rows.fetch(connection, probes, (id for id in probe_ids if id not in self._probes)):
-            self._probes[row.id] = rows.as_probe(row)
+        rows.probes_by_id(connection, probe_ids, self._probes)
         if all(probe_ids):
             return {}
         planned = sa.select(v.run_id, v.host, v.tags).where(v.run_id.in_({*run_ids}), v.host.in_({*hosts}))
@@ -120,14 +119,18 @@ def _result(
         reason,
         Cause(cause) if cause else None,
         remedy,
-        tuple(Reading(*reading) for reading in json.loads(readings)),
-        tuple(json.loads(notes)),
+        tuple(Reading(*reading) for reading in _listed(readings)),
+        tuple(_listed(notes)),
         tuple(
-            Failure(text, fault and Fault(fault), "own" in marks)
-            for text, fault, *marks in json.loads(failures or "null") or ()
+            Failure(text, fault and Fault(fault), "own" in marks) for text, fault, *marks in _listed(failures)
         ),
         Verdict(unfinished) if unfinished else None,
     )
+
+
+def _listed(column: str | None) -> Sequence[Any]:
+    """Most are empty, and need no decoder."""
+    return () if column in (None, "null", "[]") else json.loads(str(column))
 
 
 def _checked(artifacts: str | None) -> Mapping[str, str]:

@@ -10,7 +10,7 @@ from verifleet.results.records import Attempt, Output, Probe, Run, Visit
 from verifleet.store import rows
 from verifleet.store.database import Database
 from verifleet.store.reading import Reader
-from verifleet.store.tables import attempts, outputs, probes, runs, verifiers, visits
+from verifleet.store.tables import attempts, outputs, runs, verifiers, visits
 
 
 class Results:
@@ -38,11 +38,10 @@ class Results:
             planned = connection.execute(
                 visits.select().filter_by(run_id=found.id).order_by(visits.c.position)
             ).all()
-            last_probes = rows.fetch(connection, probes, {row.probe_id for row in planned} - known.keys())
+            rows.probes_by_id(connection, (row.probe_id for row in planned), known)
             claims = sa.select(verifiers.c.name, verifiers.c.claim).where(rows.used_in(found.id))
             claim_of = {row.name: row.claim for row in connection.execute(claims)}
-        probe_of = known | {row.id: rows.as_probe(row) for row in last_probes}
-        columns = [Visit(row.host, tuple(row.tags), probe_of.get(row.probe_id)) for row in planned]
+        columns = [Visit(row.host, tuple(row.tags), known.get(row.probe_id)) for row in planned]
         return matrix.build(found, columns, tried, claim_of)
 
     def cell(self, verifier: str, host: str, run: int | None = None) -> Cell:

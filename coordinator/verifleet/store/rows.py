@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from verifleet.catalogue.verifier import Verifier
 from verifleet.results.records import Output, Probe, Run, RunKind
 from verifleet.results.result import Failure, Result
-from verifleet.store.tables import attempts, verifiers
+from verifleet.store.tables import attempts, probes, verifiers
 from verifleet_agent.contract.messages import Artifact, Collected, Program
 
 AT_ONCE = 5000
@@ -52,6 +52,16 @@ def output_columns(output: Output) -> dict[str, Any]:
 def fetch(connection: sa.Connection, table: sa.Table, ids: Iterable[int | None]) -> list[sa.Row[Any]]:
     parts = in_parts(list(set(filter(None, ids))))
     return [row for part in parts for row in connection.execute(table.select().where(table.c.id.in_(part)))]
+
+
+def probes_by_id(
+    connection: sa.Connection, ids: Iterable[int | None], known: dict[int, Probe]
+) -> list[Probe]:
+    """In the order given. Only those that are not `known` are read, and it gains them."""
+    wanted = list(filter(None, ids))
+    for row in fetch(connection, probes, (id for id in wanted if id not in known)):
+        known[row.id] = as_probe(row)
+    return [known[id] for id in wanted if id in known]
 
 
 def verifiers_of(connection: sa.Connection, run: int, **column: str) -> list[Verifier]:

@@ -20,7 +20,7 @@ from verifleet.web import past, plots
 from verifleet.web.past import Past
 from verifleet.web.rendering import macro, render
 from verifleet.web.views import RunViews
-from verifleet.where.ranking import Candidate, Ranking, Standing
+from verifleet.where.ranking import Ranking, Standing
 from verifleet_agent.contract.verdicts import Verdict
 
 HISTORY = 30  # attempts at a cell, and probes of a host
@@ -111,7 +111,7 @@ class Panels:
                 cell=cell,
                 run=self._run,
                 state=overview.state(cell),
-                facts=self._matrix.facts_of(cell),
+                description=words.description(self._matrix.facts_of(cell)),
                 changed_facts=self._matrix.changed_facts(cell),
                 declared=declared,
                 path=self._script_paths.get(declared.name),
@@ -164,13 +164,13 @@ def _is_about(bisected: str, row: Row) -> bool:
     )
 
 
-def _alike(ranking: Ranking) -> list[tuple[Standing, tuple[str, ...], list[Candidate]]]:
+def _alike(ranking: Ranking) -> list[tuple[Standing, tuple[str, ...], list[str]]]:
     """Hosts that have the same thing to say, say it once."""
     groups = defaultdict(list)
     for candidate in ranking.candidates:
         advice = [candidate.problem.reason or ""] if candidate.problem else candidate.remedies
-        groups[candidate.standing, tuple(advice)].append(candidate)
-    return [(*key, candidates) for key, candidates in groups.items()]
+        groups[candidate.standing, tuple(advice)].append(candidate.host)
+    return [(*key, hosts) for key, hosts in groups.items()]
 
 
 def _streams(output: Output) -> list[Stream]:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import cache, lru_cache
 from importlib import resources
+from typing import Any
 from urllib.parse import quote
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from verifleet.reports import words
@@ -78,11 +80,16 @@ def served_policy() -> str:
     return f"{_policy(Layout.PLAIN, Layout.LIVE, Layout.REPORT, Layout.RUN_SERVED)}; frame-ancestors 'none'"
 
 
-@lru_cache(4096)
 def link(verifier: str = "", host: str = "") -> str:
     """To the panel of a verifier, a host, or with both a cell."""
-    named = (("verifier", verifier), ("host", host))
-    return "#" + "&".join(f"{key}={quote(name, safe='/@')}" for key, name in named if name)
+    if verifier and host:
+        return f"#verifier={_quoted(verifier)}&host={_quoted(host)}"
+    return f"#verifier={_quoted(verifier)}" if verifier else f"#host={_quoted(host)}" if host else "#"
+
+
+@lru_cache(4096)
+def _quoted(name: str) -> str:
+    return quote(name, safe="/@")
 
 
 @cache
@@ -117,6 +124,14 @@ def _visible(value: object) -> object:
     return value
 
 
+class _Context(Context):
+    def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Jinja first asks each function whether it wants the context, which costs more than most calls."""
+        kwargs.pop("_loop_vars", None)
+        kwargs.pop("_block_vars", None)
+        return function(*args, **kwargs)
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -128,6 +143,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    environment.context_class = _Context
     environment.globals.update(
         words=words,
         link=link,
