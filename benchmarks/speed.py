@@ -45,6 +45,7 @@ for command in commands:
     group.run(command, in_stream=False)
 """
 LEAST = r"""
+import gc; gc.disable()
 import concurrent.futures, json, shlex, fabric, sqlalchemy
 hosts, commands = json.load(open("work.json"))
 each = list(map(shlex.split, commands))
@@ -54,6 +55,7 @@ def run(host):
     connection.open()
     return connection.client.exec_command(shlex.join(["python3", "-IS", "-c", loop]))[1].read().decode()
 print("".join(concurrent.futures.ThreadPoolExecutor(len(hosts)).map(run, hosts)))
+gc.freeze()
 """
 PYINFRA_DEPLOY = """
 import json, os

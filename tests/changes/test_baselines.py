@@ -1,9 +1,14 @@
+import random
+from itertools import pairwise
+
 import pytest
 
 from tests.support.past import facts
 from verifleet.changes import comparing
+from verifleet.changes.diff import Kind
 from verifleet.errors import UsageError
 from verifleet.results.status import Status
+from verifleet.store.observations import History
 
 
 def latest(past, verifiers=(), hosts=("h",)):
@@ -182,3 +187,34 @@ def test_a_subject_has_not_fixed_what_it_passed_and_then_broke_on(past):
     past.run({"h": {"v": "PASS", "w": "ERROR"}}, subject="new")
     past.run({"h": {"v": "ERROR", "w": "PASS"}}, subject="new")
     assert kinds(comparing.between_subjects(past.store, "old", "new")) == {"v": "lost", "w": "fixed"}
+
+
+def random_cells(chance):
+    words = ["PASS"] * 6 + ["FAIL", "BLOCKED", "ERROR"]
+    cells = {"v": chance.choice(words)}
+    if chance.random() < 0.9:
+        cells["s"] = " ".join(chance.choices(words, k=chance.choice([1, 1, 2])))
+        cells |= {f"s/{case}": chance.choice(words) for case in ("a", "a/b", "c") if chance.random() < 0.8}
+    return cells
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_leaving_the_steady_cases_in_the_database_changes_no_diff(past, monkeypatch, seed):
+    chance = random.Random(seed)
+    runs = [
+        past.run(
+            {host: random_cells(chance) for host in chance.sample(["h", "i", "j"], chance.choice([2, 3, 3]))},
+            kind=chance.choice(["run", "run", "nightly", "nightly", "where", "import"]),
+        )
+        for _ in range(20)
+    ]
+
+    def diffs():
+        store = past.store
+        of_each = [comparing.of_matrix(store, store.results.matrix(run)) for run in runs]
+        return [*of_each, *(comparing.between_runs(store, old, new) for old, new in pairwise(runs))]
+
+    quick, changed_cases = diffs(), History.changed_cases
+    monkeypatch.setattr(History, "changed_cases", lambda *arguments: changed_cases(*arguments[:-1], []))
+    assert quick == diffs()
+    assert {change.kind for diff in quick for change in diff.changes} == set(Kind)

@@ -8,6 +8,7 @@ from verifleet.hosts.selection import Target
 from verifleet.results.records import RunKind
 from verifleet.results.result import Judgement, Result
 from verifleet.store import open_store
+from verifleet.store.observations import History
 from verifleet.store.settling import Answer
 from verifleet.store.tables import probes
 from verifleet_agent.contract.messages import Program
@@ -83,3 +84,25 @@ def test_marks_are_the_attempts_around_a_run_and_a_third_of_them_follow_it(store
     assert [(mark.run, mark.verdict, mark.imported) for mark in found["h"]] == [
         (run, result.verdict, False) for run, result in list(zip(runs, results, strict=True))[3:9]
     ]
+
+
+def test_only_the_cases_that_are_not_steady_are_read(store):
+    same = (("passes", PASS), ("fails", FAIL))
+    old = record(store, "s", Judgement(FAIL, (*same, ("breaks", PASS), ("goes", PASS))))
+    new = record(store, "s", Judgement(FAIL, (*same, ("breaks", ERROR), ("comes", PASS))))
+    found = store.history.changed_cases(old, new, ["h"], [Verdict.PASS])
+    assert [(seen.run.id, seen.attempt.verifier) for seen in found] == [
+        *((old, f"s/{case}") for case in ("fails", "breaks", "goes")),
+        *((new, f"s/{case}") for case in ("fails", "breaks", "comes")),
+    ]
+
+
+@pytest.mark.parametrize("presumed", [[], [ERROR]], ids=["unanswered", "presumed broken"])
+def test_an_answer_that_came_after_the_matrix_at_hand_was_read_is_not_hidden_by_it(store, presumed):
+    verifier = Verifier.make("v", "", "json", Program(1.0))
+    run = store.delivery.plan(RunKind.RUN, None, [(Target(Host("h", "local")), [verifier])])
+    attempt = store.delivery.shares(run)[0].pending[0].id
+    store.delivery.settle([Answer(attempt, Judgement(result)) for result in presumed])
+    history = History(store.database, store.results.matrix(run))
+    store.delivery.settle([Answer(attempt, Judgement(FAIL), seconds=1.0)])
+    assert [seen.verdict for seen in history.by_id([attempt])] == [Verdict.FAIL]

@@ -1,6 +1,7 @@
 """What is particular to SSH, against real servers."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -154,6 +155,16 @@ def test_a_login_that_refuses_on_standard_output_is_quoted(user, sshd, via, said
 def test_more_hosts_than_sshd_admits_at_once_all_get_through(user, sshd, client):
     user.configure({f"h{number}": sshd.host(connect_timeout=120, **client) for number in range(16)})
     assert list(user("run", "a.sh", "--json").verdicts.values()) == ["PASS"] * 16
+
+
+def test_the_defaults_of_ssh_are_asked_for_once_however_many_hosts_want_them(user, sshd):
+    asked = user.folder / "asked"
+    user.write("bin/ssh", f'#!/bin/sh\necho "$*" >> {asked}; exec {shutil.which("ssh")} "$@"')
+    (user.folder / "bin/ssh").chmod(0o755)
+    user.env["PATH"] = f"{user.folder}/bin:{user.env['PATH']}"
+    user.configure({f"h{number}": sshd.host(connect_timeout=120) for number in range(8)})
+    assert list(user("run", "a.sh", "--json").verdicts.values()) == ["PASS"] * 8
+    assert asked.read_text().splitlines().count("-G -F /dev/null localhost") == 1
 
 
 @either_client

@@ -191,3 +191,10 @@ def test_a_measurement_that_is_in_doubt_proves_no_host(past):
 )
 def test_a_fact_that_was_not_probed_meets_no_need(needs, seen, standing):
     assert candidate(asking(needs), facts(**seen)).standing == standing
+
+
+def test_a_host_that_was_ranked_for_one_question_answers_the_next_by_its_own_needs():
+    host = known(facts(scratch=False))
+    questions = [asking("cgroup.mode=v2"), asking("swap.bytes>0"), asking("cgroup.mode=v2", scratch=True)]
+    standings = [rank(question, [host]).candidates[0].standing for question in questions * 2]
+    assert standings == ["ready", "fixable", "fixable"] * 2

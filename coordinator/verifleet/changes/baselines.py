@@ -39,6 +39,7 @@ class Baseline:
 def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline]]:
     """Its cells and what they are compared with, a few hosts at a time: both may not fit in memory.
 
+    Most cases pass in both runs. The database finds the others, and only they are read and yielded.
     A nightly follows on from the last nightly, so that a run by hand in between cannot take its news.
     """
     run = matrix.run
@@ -51,7 +52,9 @@ def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline
     for some in (hosts[start : start + step] for start in range(0, len(hosts), step)):
         shown = (Observation(cell.shown, run) for host in some for cell in matrix.column(host))
         now = {seen.key: seen for seen in shown}
-        baseline = _baseline(history, now, some, previous, last_night, just_before)
+        last_time, steady = _last_time(history, now, some, run, previous, last_night or just_before)
+        now = {key: seen for key, seen in now.items() if key not in steady}
+        baseline = _baseline(history, now, steady, last_time, previous, last_night, just_before)
         is_first_night = run.kind == RunKind.NIGHTLY and not last_night
         yield now, _without_known_failures(baseline, now) if is_first_night else baseline
 
@@ -69,18 +72,31 @@ def _without_known_failures(baseline: Baseline, now: Side) -> Baseline:
     return replace(baseline, measured=others(baseline.measured), unmeasured=others(baseline.unmeasured))
 
 
+def _last_time(
+    history: History, now: Side, hosts: Sequence[str], run: Run, previous: Run | None, up_to: Run | None
+) -> tuple[Side, set[CellKey]]:
+    """The previous run's cells, and apart from them the cases that passed both then and now."""
+    if previous is None or previous != up_to:  # a run in between may have seen more
+        return one_per_cell(history.of_run(previous.id, hosts, cases=True) if previous else ()), set()
+    changed = history.changed_cases(previous.id, run.id, hosts, [Verdict.PASS])
+    earlier = (seen for seen in changed if seen.run.id == previous.id)
+    last_time = one_per_cell([*history.of_run(previous.id, hosts, cases=False), *earlier])
+    passing = {key for key, seen in now.items() if seen.attempt.suite and seen.verdict is Verdict.PASS}
+    return last_time, passing - {seen.key for seen in changed} - last_time.keys()
+
+
 def _baseline(
     history: History,
     now: Side,
-    hosts: Sequence[str],
+    steady: set[CellKey],
+    last_time: Side,
     previous: Run | None,
     last_night: Run | None,
     just_before: Run | None,
 ) -> Baseline:
     if (up_to := last_night or just_before) is None:
         return Baseline(None, {}, {}, {})
-    cells = now.keys() | known_cases(history, now.keys())
-    last_time = one_per_cell(history.of_run(previous.id, hosts)) if previous else {}
+    cells = now.keys() | (known_cases(history, now.keys()) - steady)
 
     # The previous run answers for most cells, and only the rest are looked up.
     own = {key: seen for key, seen in last_time.items() if not seen.attempt.imported}

@@ -29,8 +29,15 @@ from verifleet_agent.contract.verdicts import Verdict
 
 def between_runs(store: Store, before: int, after: int) -> Diff:
     old, new = store.results.run(before), store.results.run(after)
-    sides = [one_per_cell(store.history.of_run(run.id)) for run in (old, new)]
-    return _between(old, new, *sides)
+    history = store.history
+    hosts = sorted({*history.hosts_of_run(old.id), *history.hosts_of_run(new.id)})
+    cases = history.changed_cases(old.id, new.id, hosts, set(Verdict) - {Verdict.FAIL})
+
+    def side(run: Run) -> Side:
+        own = [seen for seen in cases if seen.run.id == run.id]
+        return one_per_cell([*history.of_run(run.id, hosts, cases=False), *own])
+
+    return _between(old, new, side(old), side(new))
 
 
 def between_subjects(store: Store, before: str, after: str) -> Diff:

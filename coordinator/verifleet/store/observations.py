@@ -80,11 +80,31 @@ class History:
     def hosts(self, verifier: str) -> list[str]:
         return self._distinct(attempts.c.host, attempts.c.verifier == verifier)
 
-    def of_run(self, run: int, hosts: Sequence[str] | None = None) -> list[Observation]:
-        in_run = attempts.c.run_id == run
-        if hosts is None:
-            return self._observe(in_run)
-        return self._observe(*(in_run & attempts.c.host.in_(part) for part in rows.in_parts(hosts)))
+    def of_run(self, run: int, hosts: Sequence[str], *, cases: bool) -> list[Observation]:
+        a = attempts.c
+        in_run = (a.run_id == run) & (sa.true() if cases else a.suite.is_(None))
+        return self._observe(*(in_run & a.host.in_(part) for part in rows.in_parts(hosts)))
+
+    def changed_cases(
+        self, one: int, other: int, hosts: Sequence[str], steady: Iterable[Verdict]
+    ) -> list[Observation]:
+        """The cases of two runs, but for those that had one `steady` verdict throughout both."""
+        a, lowest, highest = attempts.c, sa.func.min, sa.func.max
+        is_steady = sa.and_(
+            lowest(a.run_id) != highest(a.run_id),
+            lowest(a.verdict) == highest(a.verdict),
+            lowest(a.verdict).in_([verdict.value for verdict in steady]),
+        )
+        query = (
+            sa.select(sa.func.aggregate_strings(sa.cast(a.id, sa.Text), ","))
+            .where(a.run_id.in_([one, other]), a.suite.is_not(None))
+            .group_by(a.verifier, a.host)
+            .having(~is_steady)
+        )
+        with self._database.reading() as connection:
+            found = (connection.scalars(query.where(a.host.in_(part))) for part in rows.in_parts(hosts))
+            ids = [int(id) for cells in found for cell in cells for id in cell.split(",")]
+        return self.by_id(ids)
 
     def hosts_of_run(self, run: int) -> list[str]:
         with self._database.reading() as connection:
