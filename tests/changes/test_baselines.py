@@ -199,7 +199,7 @@ def random_cells(chance):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_leaving_the_steady_cases_in_the_database_changes_no_diff(past, monkeypatch, seed):
+def test_leaving_the_unchanged_cases_in_the_database_changes_no_diff(past, monkeypatch, seed):
     chance = random.Random(seed)
     runs = [
         past.run(
@@ -214,7 +214,10 @@ def test_leaving_the_steady_cases_in_the_database_changes_no_diff(past, monkeypa
         of_each = [comparing.of_matrix(store, store.results.matrix(run)) for run in runs]
         return [*of_each, *(comparing.between_runs(store, old, new) for old, new in pairwise(runs))]
 
-    quick, changed_cases = diffs(), History.changed_cases
-    monkeypatch.setattr(History, "changed_cases", lambda *arguments: changed_cases(*arguments[:-1], []))
+    def everything(history, two, hosts, leaving_out, whole_of):
+        return [seen for run in two for seen in history.of_run(run, hosts)]
+
+    quick = diffs()
+    monkeypatch.setattr(History, "to_compare", everything)
     assert quick == diffs()
     assert {change.kind for diff in quick for change in diff.changes} == set(Kind)

@@ -1,5 +1,19 @@
 """An LTP test is the unit, and its lines are detail."""
 
+from contextlib import contextmanager
+from itertools import count
+
+from verifleet.catalogue.verifier import Verifier
+from verifleet.changes import comparing
+from verifleet.hosts.host import Host
+from verifleet.hosts.selection import Target
+from verifleet.results.records import RunKind
+from verifleet.results.result import Judgement, Result
+from verifleet.results.status import Status
+from verifleet.store.settling import Answer
+from verifleet_agent.contract.messages import Program
+from verifleet_agent.contract.verdicts import Verdict
+
 
 def run(project, subject, *lines):
     passed, failed = (sum(kind in line for line in lines) for kind in ("TPASS", "TFAIL"))
@@ -42,3 +56,36 @@ def test_a_skipped_line_is_missing_only_if_it_is_asked_for_and_a_failed_one_stan
         )
         == 0
     )
+
+
+def test_a_new_failure_whose_answer_lands_during_a_diff_never_leaves_it_good(past, monkeypatch):
+    store, host = past.store, Host("h", "local")
+    suite = Verifier.make("t", "", "ltp", Program(60))
+    passed, failed = Result(Verdict.PASS), Result(Verdict.FAIL, "old")
+    reading = store.database.reading
+
+    def planned(second_line):
+        """The run, and what settles it."""
+        run = store.delivery.plan(RunKind.RUN, None, [(Target(host), [suite])])
+        judgement = Judgement(failed, (("1", failed), ("2", second_line)))
+        answer = Answer(store.delivery.shares(run)[0].pending[0].id, judgement)
+        return run, lambda: store.delivery.settle([answer])
+
+    def status_if_it_lands_after(reads):
+        new, settle = planned(Result(Verdict.FAIL, "new"))
+        done = count(1)
+
+        @contextmanager
+        def then_settling():
+            with reading() as connection:
+                yield connection
+            if next(done) == reads:
+                settle()
+
+        with monkeypatch.context() as patch:
+            patch.setattr(store.database, "reading", then_settling)
+            return comparing.between_runs(store, old, new).status
+
+    old, settle_old = planned(passed)
+    settle_old()
+    assert {status_if_it_lands_after(reads) for reads in range(1, 10)} == {Status.FAILED}

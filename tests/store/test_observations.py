@@ -86,12 +86,13 @@ def test_marks_are_the_attempts_around_a_run_and_a_third_of_them_follow_it(store
     ]
 
 
-def test_only_the_cases_that_are_not_steady_are_read(store):
+def test_a_case_that_passed_in_both_runs_is_not_read(store):
     same = (("passes", PASS), ("fails", FAIL))
     old = record(store, "s", Judgement(FAIL, (*same, ("breaks", PASS), ("goes", PASS))))
     new = record(store, "s", Judgement(FAIL, (*same, ("breaks", ERROR), ("comes", PASS))))
-    found = store.history.changed_cases(old, new, ["h"], [Verdict.PASS])
+    found = store.history.to_compare((old, new), ["h"], leaving_out=[Verdict.PASS], whole_of=[old])
     assert [(seen.run.id, seen.attempt.verifier) for seen in found] == [
+        (old, "s"),
         *((old, f"s/{case}") for case in ("fails", "breaks", "goes")),
         *((new, f"s/{case}") for case in ("fails", "breaks", "comes")),
     ]

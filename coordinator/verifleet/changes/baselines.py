@@ -36,6 +36,18 @@ class Baseline:
         return key in self.last_time or (old.attempt.suite, old.attempt.host) in self.last_time
 
 
+@dataclass(frozen=True)
+class _RunsBefore:
+    previous: Run | None  # as in `Baseline`
+    last_night: Run | None  # only for a nightly
+    just_before: Run | None  # of any kind
+
+    @property
+    def up_to(self) -> Run | None:
+        """The newest that a baseline may come from."""
+        return self.last_night or self.just_before
+
+
 def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline]]:
     """Its cells and what they are compared with, a few hosts at a time: both may not fit in memory.
 
@@ -46,15 +58,16 @@ def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline
     just_before = history.latest_run(before=run.id)
     last_night = history.latest_run(kind=run.kind, before=run.id) if run.kind == RunKind.NIGHTLY else None
     previous = last_night or history.latest_run(but=ASIDE, before=run.id)
+    before = _RunsBefore(previous, last_night, just_before)
     gone = history.hosts_of_run(previous.id) if previous else []
     hosts = sorted({*gone, *(visit.host for visit in matrix.visits)})
     step = 1 + _CELLS_AT_ONCE // (len(matrix.rows) or 1)
     for some in (hosts[start : start + step] for start in range(0, len(hosts), step)):
         shown = (Observation(cell.shown, run) for host in some for cell in matrix.column(host))
         now = {seen.key: seen for seen in shown}
-        last_time, steady = _last_time(history, now, some, run, previous, last_night or just_before)
-        now = {key: seen for key, seen in now.items() if key not in steady}
-        baseline = _baseline(history, now, steady, last_time, previous, last_night, just_before)
+        last_time, passed_twice = _last_time(history, now, some, run, before)
+        now = {key: seen for key, seen in now.items() if key not in passed_twice}
+        baseline = _baseline(history, now, passed_twice, last_time, before)
         is_first_night = run.kind == RunKind.NIGHTLY and not last_night
         yield now, _without_known_failures(baseline, now) if is_first_night else baseline
 
@@ -73,30 +86,27 @@ def _without_known_failures(baseline: Baseline, now: Side) -> Baseline:
 
 
 def _last_time(
-    history: History, now: Side, hosts: Sequence[str], run: Run, previous: Run | None, up_to: Run | None
+    history: History, now: Side, hosts: Sequence[str], run: Run, before: _RunsBefore
 ) -> tuple[Side, set[CellKey]]:
-    """The previous run's cells, and apart from them the cases that passed both then and now."""
-    if previous is None or previous != up_to:  # a run in between may have seen more
-        return one_per_cell(history.of_run(previous.id, hosts, cases=True) if previous else ()), set()
-    changed = history.changed_cases(previous.id, run.id, hosts, [Verdict.PASS])
-    earlier = (seen for seen in changed if seen.run.id == previous.id)
-    last_time = one_per_cell([*history.of_run(previous.id, hosts, cases=False), *earlier])
+    """The previous run's cells without the cases that passed both then and now, and the keys of those."""
+    if (previous := before.previous) is None:
+        return {}, set()
+    if previous != before.up_to:  # a run in between may have seen such a case fail
+        return one_per_cell(history.of_run(previous.id, hosts)), set()
+    read = history.to_compare(
+        (previous.id, run.id), hosts, leaving_out=[Verdict.PASS], whole_of=[previous.id]
+    )
     passing = {key for key, seen in now.items() if seen.attempt.suite and seen.verdict is Verdict.PASS}
-    return last_time, passing - {seen.key for seen in changed} - last_time.keys()
+    return one_per_cell(o for o in read if o.run.id == previous.id), passing - {o.key for o in read}
 
 
 def _baseline(
-    history: History,
-    now: Side,
-    steady: set[CellKey],
-    last_time: Side,
-    previous: Run | None,
-    last_night: Run | None,
-    just_before: Run | None,
+    history: History, now: Side, passed_twice: set[CellKey], last_time: Side, before: _RunsBefore
 ) -> Baseline:
-    if (up_to := last_night or just_before) is None:
+    previous, last_night, up_to = before.previous, before.last_night, before.up_to
+    if up_to is None:
         return Baseline(None, {}, {}, {})
-    cells = now.keys() | (known_cases(history, now.keys()) - steady)
+    cells = now.keys() | (known_cases(history, now.keys()) - passed_twice)
 
     # The previous run answers for most cells, and only the rest are looked up.
     own = {key: seen for key, seen in last_time.items() if not seen.attempt.imported}
@@ -105,7 +115,7 @@ def _baseline(
         history, cells - measured.keys(), MEASURED, up_to, last_night.kind if last_night else None
     )
     if last_night:
-        measured |= _by_hand(history, just_before, cells, now, last_time, measured)
+        measured |= _by_hand(history, before.just_before, cells, now, last_time, measured)
     unmeasured = own | last(history, now.keys() - measured.keys() - own.keys(), Verdict, up_to)
     return Baseline(previous, last_time, measured, unmeasured)
 

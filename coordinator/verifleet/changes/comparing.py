@@ -31,13 +31,9 @@ def between_runs(store: Store, before: int, after: int) -> Diff:
     old, new = store.results.run(before), store.results.run(after)
     history = store.history
     hosts = sorted({*history.hosts_of_run(old.id), *history.hosts_of_run(new.id)})
-    cases = history.changed_cases(old.id, new.id, hosts, set(Verdict) - {Verdict.FAIL})
-
-    def side(run: Run) -> Side:
-        own = [seen for seen in cases if seen.run.id == run.id]
-        return one_per_cell([*history.of_run(run.id, hosts, cases=False), *own])
-
-    return _between(old, new, side(old), side(new))
+    both = old.id, new.id
+    seen = history.to_compare(both, hosts, leaving_out=set(Verdict) - {Verdict.FAIL}, whole_of=both)
+    return _between(old, new, *(one_per_cell(o for o in seen if o.run.id == run) for run in both))
 
 
 def between_subjects(store: Store, before: str, after: str) -> Diff:

@@ -25,7 +25,7 @@ from verifleet.store.tables import attempts, probes, runs, visits
 from verifleet_agent.contract.verdicts import Verdict
 
 MEASURED = (Verdict.PASS, Verdict.FAIL)
-_MAY_CHANGE = (Verdict.UNREACHABLE, Verdict.ERROR)
+_MAY_CHANGE = (Verdict.UNREACHABLE, Verdict.ERROR)  # all that `settling` lets a later answer replace
 _MOST_NAMES = 20  # beyond it, searching a probe costs more than reading it
 _BY_ID = attrgetter("attempt")
 
@@ -80,31 +80,42 @@ class History:
     def hosts(self, verifier: str) -> list[str]:
         return self._distinct(attempts.c.host, attempts.c.verifier == verifier)
 
-    def of_run(self, run: int, hosts: Sequence[str], *, cases: bool) -> list[Observation]:
-        a = attempts.c
-        in_run = (a.run_id == run) & (sa.true() if cases else a.suite.is_(None))
-        return self._observe(*(in_run & a.host.in_(part) for part in rows.in_parts(hosts)))
+    def of_run(self, run: int, hosts: Sequence[str]) -> list[Observation]:
+        in_run = attempts.c.run_id == run
+        return self._observe(*(in_run & attempts.c.host.in_(part) for part in rows.in_parts(hosts)))
 
-    def changed_cases(
-        self, one: int, other: int, hosts: Sequence[str], steady: Iterable[Verdict]
+    def to_compare(
+        self,
+        two: tuple[int, int],
+        hosts: Sequence[str],
+        leaving_out: Iterable[Verdict],
+        whole_of: Sequence[int],
     ) -> list[Observation]:
-        """The cases of two runs, but for those that had one `steady` verdict throughout both."""
+        """Two runs' cases, `leaving_out` those that had just one of these verdicts in both.
+
+        With them come the whole verifiers of the runs `whole_of`. All are read in one transaction, since a
+        suite whose answer came in between would be seen without its failed cases.
+        """
         a, lowest, highest = attempts.c, sa.func.min, sa.func.max
-        is_steady = sa.and_(
+        is_left_out = sa.and_(
             lowest(a.run_id) != highest(a.run_id),
             lowest(a.verdict) == highest(a.verdict),
-            lowest(a.verdict).in_([verdict.value for verdict in steady]),
+            lowest(a.verdict).in_([verdict.value for verdict in leaving_out]),
         )
-        query = (
+        cells = (
             sa.select(sa.func.aggregate_strings(sa.cast(a.id, sa.Text), ","))
-            .where(a.run_id.in_([one, other]), a.suite.is_not(None))
+            .where(a.run_id.in_(two), a.suite.is_not(None))
             .group_by(a.verifier, a.host)
-            .having(~is_steady)
+            .having(~is_left_out)
         )
+        on_hosts = [a.host.in_(part) for part in rows.in_parts(hosts)]
         with self._database.reading() as connection:
-            found = (connection.scalars(query.where(a.host.in_(part))) for part in rows.in_parts(hosts))
-            ids = [int(id) for cells in found for cell in cells for id in cell.split(",")]
-        return self.by_id(ids)
+            listed = (ids for some in on_hosts for ids in connection.scalars(cells.where(some)))
+            cases = [int(id) for ids in listed for id in ids.split(",")]
+            return Reader(connection, self._probes).observations(
+                *(a.run_id.in_(whole_of) & a.suite.is_(None) & some for some in on_hosts),
+                *(a.id.in_(part) for part in rows.in_parts(cases)),
+            )
 
     def hosts_of_run(self, run: int) -> list[str]:
         with self._database.reading() as connection:
@@ -145,12 +156,12 @@ class History:
         self, verifier: str, hosts: Iterable[str], most: int, around: Run | None = None
     ) -> dict[str, list[Mark]]:
         """By host, its last `most` attempts, oldest first. With `around`, a third may follow that run."""
-        asked = {"verifier": verifier, **seeks.given(zip(hosts))}
+        asked = {"verifier": verifier, **seeks.given_hosts(hosts)}
 
-        def first(number: int, tests: Mapping[str, int], *, newest: bool) -> dict[str, list[Mark]]:
-            query = seeks.marks(self._database.is_sqlite, *tests, newest=newest)
+        def first(number: int, bounds: Mapping[str, int], *, newest: bool) -> dict[str, list[Mark]]:
+            query = seeks.marks(self._database.is_sqlite, *bounds, newest_first=newest)
             with self._database.reading() as connection:
-                listed = connection.execute(query, {**asked, **tests, "most": number}).all()
+                listed = connection.execute(query, {**asked, **bounds, "most": number}).all()
             found = ((row[0], seeks.read_marks(row[1:])) for row in listed)
             return {
                 host: sorted(marks, key=_BY_ID, reverse=newest)[:number] for host, marks in found if marks
@@ -183,13 +194,13 @@ class History:
         kind: RunKind | None = None,
     ) -> list[Observation]:
         """Each cell's newest attempt with each verdict, in `up_to` or before. Never an imported one."""
-        tests: dict[str, object] = {"run_kind": kind} if kind else {}
+        bounds: dict[str, object] = {"run_kind": kind} if kind else {}
         if cells and up_to:
             # With + 0, neither database can prefer an index that is merely in the right order.
             with self._database.reading() as connection:
                 last = connection.scalar(sa.select(sa.func.max(attempts.c.id + 0)).filter_by(run_id=up_to.id))
-            tests |= {"last_attempt": last or 0, "last_run": up_to.id}
-        return self._seek(("verifier", "host"), cells, verdicts, tests)
+            bounds |= {"last_attempt": last or 0, "last_run": up_to.id}
+        return self._seek(("verifier", "host"), cells, verdicts, bounds)
 
     def newest_of_version(
         self, versions: Sequence[Verifier], hosts: Iterable[str], verdicts: Iterable[Verdict]
@@ -204,7 +215,7 @@ class History:
         newest = sa.select(inner.c.id).where(inner.c.host == name, is_of_the_host(inner))
         query = sa.select(newest.order_by(inner.c.id.desc()).limit(1).scalar_subquery()).select_from(names)
         with self._database.reading() as connection:
-            ids = connection.scalars(query, seeks.given(zip(hosts)))
+            ids = connection.scalars(query, seeks.given_hosts(hosts))
             return {probe.host: probe for probe in rows.probes_by_id(connection, ids, self._probes or {})}
 
     def probes_outside_runs(self) -> dict[str, list[int]]:
@@ -241,7 +252,9 @@ class History:
         )
         query = sa.select(name, last.order_by(visits.c.run_id.desc()).limit(1).scalar_subquery())
         with self._database.reading() as connection:
-            visited = {(host, run) for host, run in connection.execute(query, seeks.given(zip(hosts))) if run}
+            visited = {
+                (host, run) for host, run in connection.execute(query, seeks.given_hosts(hosts)) if run
+            }
             unseen = sa.select(visits.c.host, visits.c.run_id).where(
                 visits.c.run_id.in_({run for _, run in visited}), visits.c.probe_id.is_(None)
             )
@@ -268,13 +281,13 @@ class History:
         columns: tuple[str, ...],
         keys: Collection[Sequence[str]],
         verdicts: Iterable[Verdict],
-        tests: Mapping[str, object],
+        bounds: Mapping[str, object],
     ) -> list[Observation]:
         if not keys:
             return []
-        query = seeks.newest(self._database.is_sqlite, columns, tuple(verdicts), *tests)
+        query = seeks.newest(self._database.is_sqlite, columns, tuple(verdicts), *bounds)
         with self._database.reading() as connection:
-            found = connection.execute(query, {**tests, **seeks.given(keys)}).all()
+            found = connection.execute(query, {**bounds, **seeks.given(keys)}).all()
         return self.by_id([id for row in found for id in row if id])
 
     @cached_property

@@ -26,7 +26,8 @@ _MARK = (
 ).label("mark")
 # With + 0, neither database can prefer an index that is merely in the right order.
 _RUN = _a.run_id + 0
-_TESTS = {
+# The conditions that a query may have, by the parameter that each takes.
+_BOUNDS = {
     "last_attempt": _a.id <= sa.bindparam("last_attempt"),
     "last_run": sa.bindparam("last_run") >= _RUN,
     "after_run": sa.bindparam("after_run") < _RUN,
@@ -37,6 +38,10 @@ _TESTS = {
 def given(keys: Iterable[Sequence[str]]) -> dict[str, str]:
     """The parameter that fills `table`."""
     return {"keys": json.dumps(list(keys))}
+
+
+def given_hosts(hosts: Iterable[str]) -> dict[str, str]:
+    return given([host] for host in hosts)
 
 
 def table(is_sqlite: bool, width: int) -> tuple[sa.FromClause, list[sa.ColumnElement[str]]]:
@@ -53,25 +58,25 @@ def table(is_sqlite: bool, width: int) -> tuple[sa.FromClause, list[sa.ColumnEle
 
 @cache
 def newest(
-    is_sqlite: bool, columns: tuple[str, ...], verdicts: tuple[Verdict, ...], *tests: str
+    is_sqlite: bool, columns: tuple[str, ...], verdicts: tuple[Verdict, ...], *bounds: str
 ) -> sa.Select[Any]:
-    """For each key, the id of its newest attempt with each verdict. `tests` name more parameters."""
+    """For each key, the id of its newest attempt with each verdict."""
     keys, values = table(is_sqlite, len(columns))
     matches = (_a[column] == value for column, value in zip(columns, values, strict=True))
-    ids = sa.select(_a.id).where(*matches, *map(_TESTS.__getitem__, tests), ~_a.imported).correlate(keys)
+    ids = sa.select(_a.id).where(*matches, *map(_BOUNDS.__getitem__, bounds), ~_a.imported).correlate(keys)
     each = (ids.where(_a.verdict == verdict.value).order_by(_a.id.desc()).limit(1) for verdict in verdicts)
     return sa.select(*(query.scalar_subquery() for query in each)).select_from(keys)
 
 
 @cache
-def marks(is_sqlite: bool, *tests: str, newest: bool) -> sa.Select[Any]:
+def marks(is_sqlite: bool, *bounds: str, newest_first: bool) -> sa.Select[Any]:
     """Each host, and for each verdict a listing of the first `most` of its attempts at `verifier`."""
     keys, (host,) = table(is_sqlite, 1)
     in_cell = (
         sa.select(_MARK)
-        .where(_a.verifier == sa.bindparam("verifier"), _a.host == host, *map(_TESTS.__getitem__, tests))
+        .where(_a.verifier == sa.bindparam("verifier"), _a.host == host, *map(_BOUNDS.__getitem__, bounds))
         .correlate(keys)
-        .order_by(_a.id.desc() if newest else _a.id)
+        .order_by(_a.id.desc() if newest_first else _a.id)
         .limit(sa.bindparam("most"))
     )
     each = (in_cell.where(_a.verdict == verdict.value).subquery() for verdict in _VERDICTS)

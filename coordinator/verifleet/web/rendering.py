@@ -126,7 +126,7 @@ def _visible(value: object) -> object:
 
 class _Context(Context):
     def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Jinja first asks each function whether it wants the context, which costs more than most calls."""
+        """No function of ours takes the context. Asking each one, as Jinja does, costs more than the call."""
         kwargs.pop("_loop_vars", None)
         kwargs.pop("_block_vars", None)
         return function(*args, **kwargs)

@@ -65,6 +65,14 @@ class Question:
 
 
 @dataclass(frozen=True)
+class _Gap:
+    """What stands between a host's facts and some needs."""
+
+    unprobed: tuple[str, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+
+
+@dataclass(frozen=True)
 class Knowledge:
     """What is known of a host: its last facts, and why there are no newer ones."""
 
@@ -73,18 +81,17 @@ class Knowledge:
     seen_at: datetime | None
     problem: Result | None = None
 
+    def gap(self, question: Question, facts: Facts) -> _Gap:
+        """Many verifiers have the same needs, so the answers for the host's own facts are kept."""
+        key = question.needs, question.scratch
+        kept = self._gaps if facts is self.facts else {}
+        if (gap := kept.get(key)) is None:
+            gap = kept[key] = _gap(question, self.host, facts)
+        return gap
+
     @cached_property
-    def gaps(self) -> dict[tuple[tuple[Condition, ...], bool], "_Gap"]:
-        """A place for `_gap` to keep its answers."""
+    def _gaps(self) -> dict[object, _Gap]:
         return {}
-
-
-@dataclass(frozen=True)
-class _Gap:
-    """Between a host's facts and some needs."""
-
-    unprobed: tuple[str, ...]
-    fixes: tuple[Fix, ...]
 
 
 @dataclass(frozen=True)
@@ -143,7 +150,7 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     # A probe looks only for the programs that it was asked about.
     earlier = {name: value for o in past if o.probe for name, value in o.probe.programs.items()}
     facts = known.facts if earlier.keys() <= known.facts.keys() else {**earlier, **known.facts}
-    gap = _gap(question, known, facts)
+    gap = known.gap(question, facts)
     if gap.unprobed or not known.facts:
         why = not_probed(gap.unprobed[0] if known.facts else None)
         return Candidate(known, Standing.UNKNOWN, problem=problem or why)
@@ -153,18 +160,11 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
     return by_facts
 
 
-def _gap(question: Question, known: Knowledge, facts: Facts) -> _Gap:
-    """Many verifiers have the same needs, so it is worked out once for a host's own facts."""
-    key, kept = (question.needs, question.scratch), known.gaps if facts is known.facts else {}
-    if (gap := kept.get(key)) is None:
-        missing = tuple(name for need in question.needs for name in unprobed(need, known.host, facts))
-        needed = (
-            []
-            if missing or not facts
-            else fixes(question.needs, facts, scratch=question.scratch, guest=known.host.guest)
-        )
-        gap = kept[key] = _Gap(missing, tuple(needed))
-    return gap
+def _gap(question: Question, host: Host, facts: Facts) -> _Gap:
+    missing = tuple(name for need in question.needs for name in unprobed(need, host, facts))
+    if missing or not facts:
+        return _Gap(unprobed=missing)
+    return _Gap(fixes=tuple(fixes(question.needs, facts, scratch=question.scratch, guest=host.guest)))
 
 
 def not_probed(fact: str | None) -> Result:
