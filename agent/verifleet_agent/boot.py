@@ -7,13 +7,19 @@ from __future__ import annotations
 
 import binascii
 import gc
+import marshal
 import os
 import stat
 import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import MAGIC_NUMBER
+from types import ModuleType
 
 CACHED, SEND, NOWHERE = "cached", "send", "nowhere"
-CHECKSUM_BYTES = 8
+VERIFIERS = "verifleet_agent/verifiers/"
 _PACKAGE = "verifleet_agent"
+_MARSHAL_VERSION = 4  # which every Python reads
+_CHECKSUM_BYTES = 8
 
 
 def start(digest: str, state_dir: str | None) -> None:
@@ -27,22 +33,61 @@ def load(digest: str, state_dir: str | None) -> str | None:
     if state is None:
         _say(NOWHERE)
         return None
-    bundle = os.path.join(state, f"agent-{digest}.zip")
-    if _is_whole(bundle):
+    gc.disable()  # imports make many objects and no garbage
+    if getattr(sys.meta_path[0], "digest", None) == digest:
         _say(CACHED)
     else:
-        _say(SEND)
-        _receive(bundle)
-    if bundle not in sys.path:
+        bundle = _fetch(os.path.join(state, f"agent-{digest}-{MAGIC_NUMBER.hex()}.bundle"))
         # A lab guest is saved with the agent of that day imported.
         for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
             del sys.modules[name]
-        sys.path.insert(0, bundle)
-    gc.disable()  # imports make many objects and no garbage
+        sys.meta_path.insert(0, _Importer(digest, *marshal.loads(bundle)[1:]))
     __import__(f"{_PACKAGE}.session")
     gc.freeze()
     gc.enable()
     return state
+
+
+class _Importer:
+    """From memory, in half the time that `zipimport` takes."""
+
+    def __init__(self, digest: str, sources: dict[str, bytes], compiled: dict[str, bytes]) -> None:
+        self.digest, self._sources, self._compiled = digest, sources, compiled
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if not (path := self._path(name)):
+            return None
+        # The base class of loaders is slow to import.
+        return ModuleSpec(name, self, origin=path, is_package="/__init__." in path)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        path = self._path(module.__name__)
+        exec(marshal.loads(self._compiled.get(path) or bytecode(path, self._sources[path])), vars(module))
+
+    def get_source(self, name: str) -> str:
+        """For tracebacks."""
+        return self._sources[self._path(name)].decode()
+
+    def _path(self, name: str) -> str:
+        stem = name.replace(".", "/")
+        return next((path for path in (f"{stem}.py", f"{stem}/__init__.py") if path in self._sources), "")
+
+
+def pack(sources: dict[str, bytes], compiled: dict[str, bytes]) -> bytes:
+    """The agent as it travels and is cached. `compiled` is this Python's bytecode for some of the paths."""
+    body = marshal.dumps((MAGIC_NUMBER, sources, compiled), _MARSHAL_VERSION)
+    return body + b"%08x" % binascii.crc32(body)
+
+
+def is_verifier(path: str) -> bool:
+    return path.startswith(VERIFIERS) and not path.rpartition("/")[2].startswith("_")
+
+
+def bytecode(path: str, source: bytes) -> bytes:
+    return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
 
 
 def state_candidates() -> list[str]:
@@ -70,30 +115,37 @@ def is_private(folder: str) -> bool:
     return ours and os.access(folder, os.W_OK)
 
 
-def checksum(archive: bytes) -> bytes:
-    """Kept as the archive's comment, because zipimport itself checks nothing."""
-    return b"%08x" % binascii.crc32(archive[:-CHECKSUM_BYTES])
-
-
-def _is_whole(bundle: str) -> bool:
+def _fetch(path: str) -> bytes:
     try:
-        os.utime(bundle)  # in use, so not to be pruned
-        with open(bundle, "rb") as file:
-            archive = file.read()
+        os.utime(path)  # in use, so not to be pruned
+        with open(path, "rb") as file:
+            bundle = file.read()
     except OSError:
-        return False
-    return archive.endswith(checksum(archive))
-
-
-def _receive(bundle: str) -> None:
-    archive = sys.stdin.buffer.read(int(sys.stdin.buffer.readline() or 0))
-    if not archive.endswith(checksum(archive)):
+        bundle = b""
+    if _is_whole(bundle):
+        _say(CACHED)
+        return bundle
+    _say(SEND)
+    bundle = sys.stdin.buffer.read(int(sys.stdin.buffer.readline() or 0))
+    if not _is_whole(bundle):
         sys.exit(0)  # the link dropped
-    partial = f"{bundle}.{os.urandom(4).hex()}"
+    magic, sources, _ = marshal.loads(bundle)
+    if magic != MAGIC_NUMBER:  # another Python than the coordinator's compiles once, not at every start
+        bundle = pack(sources, {p: bytecode(p, c) for p, c in sources.items() if not is_verifier(p)})
+    _keep(bundle, path)
+    return bundle
+
+
+def _is_whole(bundle: bytes) -> bool:
+    return bundle.endswith(b"%08x" % binascii.crc32(memoryview(bundle)[:-_CHECKSUM_BYTES]))
+
+
+def _keep(bundle: bytes, path: str) -> None:
+    partial = f"{path}.{os.urandom(4).hex()}"
     try:
         with open(partial, "wb") as file:
-            file.write(archive)
-        os.replace(partial, bundle)
+            file.write(bundle)
+        os.replace(partial, path)
     finally:
         if os.path.exists(partial):  # it would keep the last of a full disk
             os.unlink(partial)

@@ -9,7 +9,6 @@ import os
 import signal
 import tempfile
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Callable, Dict, Tuple
 
 from verifleet_agent.contract.conditions import facts_in, parse_all
@@ -25,6 +24,7 @@ from verifleet_agent.contract.messages import (
     encode,
     read_program,
 )
+from verifleet_agent.contract.records import replace
 from verifleet_agent.contract.verdicts import EXIT_CODES, Verdict
 from verifleet_agent.jobs.journal import Journal
 from verifleet_agent.jobs.runner import Runner

@@ -1,35 +1,33 @@
-"""The agent's source, packed to be sent: a zip archive that Python imports as it is."""
+"""The agent's source, its digests, and the bundle in which it is sent."""
 
 import hashlib
-import io
 import marshal
+import os
 import threading
+from contextlib import suppress
 from functools import cache
-from glob import glob
-from importlib.util import MAGIC_NUMBER
-from pathlib import Path
+from importlib.machinery import SourceFileLoader
+from types import CodeType
 
 import verifleet_agent
 from verifleet_agent import boot
 
-VERIFIERS = "verifleet_agent/verifiers/"
 _WORKER = "verifleet_agent/worker/"
-_PACKAGE = Path(verifleet_agent.__file__).parent
-# Bytecode that is never compared with its source. Other Pythons reject it by its magic number and compile.
-_UNCHECKED_PYC = MAGIC_NUMBER + b"\1\0\0\0" + bytes(8)
+_PACKAGE = os.path.dirname(verifleet_agent.__file__)
+_TOP = _PACKAGE.removesuffix("verifleet_agent")
 _building = threading.Lock()
 
 
 @cache
 def sources() -> dict[str, bytes]:
-    """By their paths in the archive. The Celery worker is installed on its host, and never sent."""
-    found = glob("verifleet_agent/**/*.py", root_dir=_PACKAGE.parent, recursive=True)
+    """By their paths in the bundle. The Celery worker is installed on its host, and never sent."""
+    found = {}
+    for folder, _, names in os.walk(_PACKAGE):
+        for path in (f"{folder}/{name}" for name in names if name.endswith(".py") and name[0] != "."):
+            with open(path, "rb", buffering=0) as file:
+                found[path.removeprefix(_TOP)] = file.read()
     paths = sorted(found, key=lambda path: path.split("/"))
-    return {path: (_PACKAGE.parent / path).read_bytes() for path in paths if not path.startswith(_WORKER)}
-
-
-def is_verifier(path: str) -> bool:
-    return path.startswith(VERIFIERS) and not path.rpartition("/")[2].startswith("_")
+    return {path: found[path] for path in paths if not path.startswith(_WORKER)}
 
 
 @cache
@@ -53,26 +51,32 @@ def boot_code(call: str, state_dir: str | None = None) -> bytes:
 
 
 def sized(data: bytes) -> bytes:
-    """As `boot_code` and `archive` travel."""
+    """As `boot_code` and `bundle` travel."""
     return b"%d\n%s" % (len(data), data)
 
 
-def archive(*, compile_verifiers: bool = False) -> bytes:
-    """The agent as a zip. Bytecode for its hundreds of verifiers pays only on an emulated host."""
+def bundle(*, compile_verifiers: bool = False) -> bytes:
+    """Bytecode for the hundreds of verifiers pays only on an emulated host."""
     with _building:
-        return _archive(compile_verifiers)
+        return _bundle(compile_verifiers)
 
 
 @cache
-def _archive(compile_verifiers: bool) -> bytes:
-    import zipfile
+def _bundle(compile_verifiers: bool) -> bytes:
+    chosen = (path for path in sources() if compile_verifiers or not boot.is_verifier(path))
+    return boot.pack(sources(), {path: _bytecode(path) for path in chosen})
 
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as packed:  # stored, so that a Python without zlib can read it
-        for path, code in sources().items():
-            packed.writestr(zipfile.ZipInfo(path), code)
-            if compile_verifiers or not is_verifier(path):
-                compiled = marshal.dumps(compile(code, path, "exec", dont_inherit=True))
-                packed.writestr(zipfile.ZipInfo(path + "c"), _UNCHECKED_PYC + compiled)
-        packed.comment = bytes(boot.CHECKSUM_BYTES)
-    return buffer.getvalue()[: -boot.CHECKSUM_BYTES] + boot.checksum(buffer.getvalue())
+
+def _bytecode(path: str) -> bytes:
+    """What Python has cached here, unless the file has changed since this process took its digest."""
+    installed = SourceFileLoader(path, _TOP + path)
+    with suppress(OSError):
+        if (code := installed.get_code(path)) and installed.get_data(installed.path) == sources()[path]:
+            return marshal.dumps(_named(code, path))
+    return boot.bytecode(path, sources()[path])
+
+
+def _named(code: CodeType, path: str) -> CodeType:
+    """So that a host's traceback shows no path of the coordinator's machine."""
+    inner = tuple(_named(part, path) if isinstance(part, CodeType) else part for part in code.co_consts)
+    return code.replace(co_filename=path, co_consts=inner)

@@ -72,12 +72,12 @@ def test_the_agent_works_where_the_home_is_not_writable(project):
     (project.folder / "tmp").mkdir()
     project.env.update(XDG_STATE_HOME="/proc/nowhere", TMPDIR=str(project.folder / "tmp"))
     assert project("run", project.script("a.sh", PASSES)).status == 0
-    assert list(project.folder.glob("tmp/verifleet-*/agent-*.zip"))
+    assert list(project.folder.glob("tmp/verifleet-*/agent-*.bundle"))
 
 
 def test_a_damaged_or_exposed_copy_of_the_agent_is_not_run(project):
     project("probe")
-    (cached,) = project.folder.glob(".state/verifleet/agent/agent-*.zip")
+    (cached,) = project.folder.glob(".state/verifleet/agent/agent-*.bundle")
     whole = cached.read_bytes()
     cached.write_bytes(whole.replace(b"hello", b"jello"))
     assert project("probe").status == 0

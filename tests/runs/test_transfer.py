@@ -201,4 +201,4 @@ def test_an_upload_to_the_broker_may_outlast_the_lease(project, tmp_path):
         configure(project, {"transport": "celery"}, {"v": shell("test -s {artifact}")}, broker=broker)
         project.write("build", CONTENT[: 2 * MIB])
         assert project(*RUN).verdicts == PASSED
-        assert cable.uploaded < 1.5 * (2 * MIB + len(agent_source.archive()))  # once each, in base64
+        assert cable.uploaded < 1.5 * (2 * MIB + len(agent_source.bundle()))  # once each, in base64

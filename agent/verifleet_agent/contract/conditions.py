@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import operator
 import re
-from dataclasses import dataclass
 from typing import Any, Callable, Iterable, Sequence, Union
 
 from verifleet_agent.contract import releases
 from verifleet_agent.contract.facts import CONFIG, FACTS, Fact, Facts, Kind, Value, lookup
+from verifleet_agent.contract.records import dataclass
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Iterable
 
 from verifleet_agent.contract.conditions import facts_in, parse_all, truth
 from verifleet_agent.contract.facts import MISSING_FROM, OWN, PROFILE, Facts, Value
+from verifleet_agent.contract.records import dataclass, field
 
 
 @dataclass(frozen=True)

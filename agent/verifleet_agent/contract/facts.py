@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
 from typing import List, Mapping, Union
 
+from verifleet_agent.contract.records import dataclass, replace
 from verifleet_agent.contract.verdicts import Cause
 
 Value = Union[None, bool, int, str, List[str]]

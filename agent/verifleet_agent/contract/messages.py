@@ -19,12 +19,12 @@ from __future__ import annotations
 
 import binascii
 import json
-from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
 from verifleet_agent.contract.definitions import Definitions
 from verifleet_agent.contract.facts import Value
+from verifleet_agent.contract.records import dataclass, field, replace
 from verifleet_agent.contract.verdicts import Obstacle
 
 # Starts each line from the agent, which sets it apart from whatever a login shell prints.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Iterable, Iterator, Sequence
 
 from verifleet_agent.contract import remedies
@@ -21,6 +20,7 @@ from verifleet_agent.contract.facts import (
     interface,
     lookup,
 )
+from verifleet_agent.contract.records import dataclass, replace
 from verifleet_agent.contract.verdicts import Cause, Obstacle
 
 

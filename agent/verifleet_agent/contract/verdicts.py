@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum
+
+from verifleet_agent.contract.records import dataclass
 
 
 class Word(str, Enum):

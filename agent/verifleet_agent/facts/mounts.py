@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from verifleet_agent.contract.records import dataclass
 
 V1_NAMES = {"io": "blkio"}
 

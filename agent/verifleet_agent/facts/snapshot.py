@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
 from verifleet_agent.contract.facts import Value
+from verifleet_agent.contract.records import dataclass, field
 from verifleet_agent.facts import mounts
 from verifleet_agent.facts.mounts import Mount, Place
 

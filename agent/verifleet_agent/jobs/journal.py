@@ -11,10 +11,10 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from verifleet_agent.contract.messages import Batch, Outcome, encode
+from verifleet_agent.contract.records import dataclass, field
 from verifleet_agent.system.processes import Identity, boot_id, identify
 
 _SUFFIX = ".jsonl"

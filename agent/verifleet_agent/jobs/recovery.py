@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 from typing import Collection
 
 from verifleet_agent.contract.messages import Ending, KernelReport, Outcome
+from verifleet_agent.contract.records import replace
 from verifleet_agent.jobs.journal import JobRecord, Journal, Ledger
 from verifleet_agent.jobs.workspace import remove_folder
 from verifleet_agent.scratch.lease import PREFIX
@@ -17,6 +18,7 @@ from verifleet_agent.system.kernel_log import KernelWatch
 
 _DAY = 86400
 _CONFIRMED_SECONDS = 2 * _DAY
+_BUNDLE = r"agent-.*\.(bundle|zip)"  # the second is what earlier releases cached
 _BUNDLE_SECONDS = 30 * _DAY
 
 
@@ -56,14 +58,14 @@ def sweep(journal: Journal) -> list[str]:
 def prune(journal: Journal) -> None:
     """Drops what nobody will ask for again. A result that was never confirmed stays, however old."""
     state_dir = os.path.dirname(journal.folder)
-    bundles = [name for name in os.listdir(state_dir) if name.startswith("agent-") and ".zip" in name]
+    bundles = [name for name in os.listdir(state_dir) if re.match(_BUNDLE, name)]
     for paths, seconds in (
         (journal.confirmed_files(), _CONFIRMED_SECONDS),
         ([os.path.join(state_dir, name) for name in bundles], _BUNDLE_SECONDS),
     ):
         for path in paths:
             with suppress(OSError):
-                if time.time() - os.stat(path).st_mtime > seconds and not __file__.startswith(path):
+                if time.time() - os.stat(path).st_mtime > seconds:
                     os.unlink(path)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from typing import Iterator, Sequence
 
@@ -12,6 +11,7 @@ from verifleet_agent.contract import needs, remedies
 from verifleet_agent.contract.conditions import Condition, facts_in, parse_all
 from verifleet_agent.contract.facts import CORE, HAS, PROGRAM, Facts
 from verifleet_agent.contract.messages import TIMEOUT_FACTOR, Batch, Ending, Job, KernelReport, Outcome
+from verifleet_agent.contract.records import replace
 from verifleet_agent.contract.verdicts import Obstacle
 from verifleet_agent.jobs import collecting, launch
 from verifleet_agent.jobs.journal import Ledger

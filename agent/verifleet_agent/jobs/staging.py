@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
 from typing import Callable
 
 from verifleet_agent.channel import Channel
 from verifleet_agent.contract import placeholders
 from verifleet_agent.contract.messages import Batch, Job
+from verifleet_agent.contract.records import dataclass, field
 from verifleet_agent.jobs.blob_cache import BlobCache
 from verifleet_agent.jobs.copies import Copies
 from verifleet_agent.jobs.journal import Ledger

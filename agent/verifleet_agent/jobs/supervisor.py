@@ -8,10 +8,10 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Callable, Mapping, NoReturn, Sequence
 
 from verifleet_agent.contract.messages import Ending
+from verifleet_agent.contract.records import dataclass
 from verifleet_agent.jobs.output import Capture
 from verifleet_agent.system import processes
 

@@ -13,12 +13,12 @@ import os
 import stat
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Callable, Iterator, Sequence
 
 from verifleet_agent.contract.facts import CORE, PEAK_RESET, V2_CONTROLLERS
 from verifleet_agent.contract.messages import Settings
 from verifleet_agent.contract.needs import ScratchPlan
+from verifleet_agent.contract.records import dataclass
 from verifleet_agent.facts.controllers import is_real_root, locate
 from verifleet_agent.facts.snapshot import Snapshot
 from verifleet_agent.system import cgroupfs

@@ -6,10 +6,10 @@ import os
 import signal
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Iterator, NamedTuple
 
+from verifleet_agent.contract.records import dataclass
 from verifleet_agent.system.libc import libc
 
 _PR_SET_CHILD_SUBREAPER = 36

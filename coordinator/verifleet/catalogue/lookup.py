@@ -14,6 +14,7 @@ from verifleet.catalogue.supplies import Supplies
 from verifleet.catalogue.verifier import Verifier
 from verifleet.config import Config
 from verifleet.errors import UsageError, suggestion
+from verifleet_agent import boot
 
 
 def select(config: Config, patterns: Sequence[str] = (), supplies: Supplies | None = None) -> list[Verifier]:
@@ -85,8 +86,8 @@ def built_ins() -> dict[str, Verifier]:
 
 def _built_ins() -> dict[str, Callable[[], Verifier]]:
     known: dict[str, Callable[[], Verifier]] = {}
-    for path in filter(agent_source.is_verifier, agent_source.sources()):
-        stem = path.removeprefix(agent_source.VERIFIERS).removesuffix(".py")
+    for path in filter(boot.is_verifier, agent_source.sources()):
+        stem = path.removeprefix(boot.VERIFIERS).removesuffix(".py")
         name = stem.replace("/", ".").replace("_", "-")
         known[name] = partial(_built_in, name, path)
     return known

@@ -10,6 +10,7 @@ from verifleet import agent_source
 from verifleet.catalogue.verifier import Verifier
 from verifleet.errors import UsageError
 from verifleet.hosts import definitions
+from verifleet_agent import boot
 from verifleet_agent.contract.conditions import facts_in, parse_all
 from verifleet_agent.contract.definitions import Definitions
 
@@ -113,10 +114,10 @@ def _pack(verifier: Verifier, defined: Definitions) -> str:
 def _sources(module: str | None) -> dict[str, bytes]:
     """The agent without the rest of its catalogue, and the judge. The verifier's own code comes first."""
     stem = (module or "").replace(".", "/")
-    wanted = (f"{stem}.py", f"{stem.rpartition('/')[0]}/_", f"{agent_source.VERIFIERS}_") if module else ()
+    wanted = (f"{stem}.py", f"{stem.rpartition('/')[0]}/_", f"{boot.VERIFIERS}_") if module else ()
     everything = agent_source.sources().items()
     own = {path: code for path, code in everything if path.startswith(wanted)}
-    agent = {path: code for path, code in everything if not path.startswith(agent_source.VERIFIERS)}
+    agent = {path: code for path, code in everything if not path.startswith(boot.VERIFIERS)}
     judge = (path for pattern in _JUDGE for path in sorted(_COORDINATOR.glob(pattern)))
     return own | agent | {str(path.relative_to(_COORDINATOR.parent)): path.read_bytes() for path in judge}
 

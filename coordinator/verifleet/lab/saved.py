@@ -72,7 +72,7 @@ sync
 
 def _agent() -> bytes:
     """For a standby to import. No cache key covers it: a guest with an older one is only slower to start."""
-    parts = agent_source.boot_code("load"), agent_source.archive(compile_verifiers=True)
+    parts = agent_source.boot_code("load"), agent_source.bundle(compile_verifiers=True)
     return b"".join(map(agent_source.sized, parts))
 
 

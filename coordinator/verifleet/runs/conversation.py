@@ -93,7 +93,7 @@ class Agent:
         self._send_sized(agent_source.boot_code("start", state_dir))
         answer = self._next().boot
         if answer == boot.SEND:
-            self._send_sized(agent_source.archive(compile_verifiers=bool(self._host.guest)))
+            self._send_sized(agent_source.bundle(compile_verifiers=bool(self._host.guest)))
         elif answer != boot.CACHED:
             where = state_dir or "its home or a temporary folder"
             reason = f"the login has no private, writable folder in {where} for the agent's journal"
