@@ -179,8 +179,8 @@ class _Exchange:
         return attempt.verifier.program.for_host(self._backlog.host.timeout_factor)
 
     def _answer(self, outcome: Outcome, attempt: Pending) -> Answer:
-        if outcome.kernel:
-            outcome = replace(outcome, kernel=self._agent.link.complete(outcome.kernel))
+        if outcome.kernel and (whole := self._agent.link.complete(outcome.kernel)) is not outcome.kernel:
+            outcome = replace(outcome, kernel=whole)
         return answers.of_outcome(outcome, attempt.verifier.protocol, self._program(attempt).timeout)
 
     def _plan_again(self, attempts: Iterable[Pending]) -> None:

@@ -14,14 +14,20 @@ from verifleet.store import rows
 from verifleet.store.tables import attempts, outputs, probes, runs
 from verifleet_agent.contract.verdicts import Verdict
 
+_SILENCE = Output()
 # Built once: a guest's answers come one at a time, and building a statement costs more than running it.
+_a = attempts.c
 _LOCK = (
-    attempts.select().where(attempts.c.id.in_(sa.bindparam("ids"))).order_by(attempts.c.id).with_for_update()
+    sa.select(_a.id, _a.run_id, _a.host, _a.verifier, _a.digest, _a.imported, _a.probe_id, _a.finished_at)
+    .add_columns(_a.verdict, _a.written_off, _a.failures, _a.seconds)
+    .where(_a.id.in_(sa.bindparam("ids")))
+    .order_by(_a.id)
+    .with_for_update()
 )
 _PROBES = sa.select(probes.c.id, probes.c.run_id, probes.c.host).where(
     probes.c.run_id.in_(sa.bindparam("runs")), probes.c.host.in_(sa.bindparam("hosts"))
 )
-_UPDATE = attempts.update().where(attempts.c.id == sa.bindparam("attempt"))
+_UPDATE = attempts.update().where(_a.id == sa.bindparam("attempt"))
 # A night that gains a failure after its report is a night no longer, so that the next one reports it.
 _IS_A_NIGHT = (runs.c.kind == RunKind.NIGHTLY) & runs.c.finished_at.is_not(None)
 _LAST_NIGHT = sa.select(sa.func.max(runs.c.id)).where(_IS_A_NIGHT).correlate(None).scalar_subquery()
@@ -36,7 +42,7 @@ _UNREPORTED = (
 class Answer:
     attempt: int
     judgement: Judgement
-    output: Output = field(default_factory=Output)
+    output: Output = _SILENCE
     probe: int | None = None
     seconds: float | None = None
     exit_status: int | None = None
@@ -65,9 +71,9 @@ def settle(connection: sa.Connection, answers: dict[int, Answer]) -> None:
             "written_off": answer.written_off,
         }
         settled.append({"attempt": row.id, **rows.result_columns(answer.judgement.result), **when, **how})
-        shared = {"run_id": row.run_id, "host": row.host, "digest": row.digest, "imported": row.imported}
-        cases.append(_cases(row, answer.judgement, {**when, **shared}))
-        if answer.output != Output():
+        if answer.judgement.cases:
+            cases.append(_cases(row, answer.judgement, when))
+        if answer.output != _SILENCE:
             printed.append({"attempt_id": row.id, **rows.output_columns(answer.output)})
     if late := [row.id for row in taking if row.finished_at]:
         connection.execute(outputs.delete().where(outputs.c.attempt_id.in_(late)))
@@ -82,8 +88,9 @@ def settle(connection: sa.Connection, answers: dict[int, Answer]) -> None:
         connection.execute(_UNREPORTED, {"runs": list(failed)})
 
 
-def _cases(suite: sa.Row[Any], judgement: Judgement, shared: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    shared = {**shared, "suite": suite.verifier, "parent": suite.id}
+def _cases(suite: sa.Row[Any], judgement: Judgement, when: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    shared = {"run_id": suite.run_id, "host": suite.host, "digest": suite.digest, "imported": suite.imported}
+    shared.update(when, suite=suite.verifier, parent=suite.id)
     for case, result in judgement.cases:
         yield {**rows.result_columns(result), **shared, "verifier": f"{shared['suite']}/{case}"}
 
