@@ -3,33 +3,34 @@
     python -m benchmarks.browser [--hosts 200] [--verifiers 100] [--against COMMIT]
 
 The results in the store are generated: this measures the page, not any kernel. Exits 1 if a limit is missed.
-With --against, that commit's own copy of this benchmark runs too, for the time of its export.
+With --against, that commit exports the same results in turn, from a store that its own benchmark filled.
 """
 
 import argparse
+import compileall
 import os
 import random
-import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.releases import importing_from, unpacked
+from benchmarks.releases import ROOT, importing_from, unpacked
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
 from verifleet.results.records import Output, RunKind
 from verifleet.results.result import Judgement, Reading, Result
-from verifleet.store import Store, open_store
+from verifleet.store import Store
 from verifleet.store.settling import Answer
-from verifleet.web.export import html_pieces
-from verifleet.web.views import RunViews
 from verifleet_agent.contract import needs
 from verifleet_agent.contract.facts import FACTS, Facts
 from verifleet_agent.contract.messages import Program
@@ -38,6 +39,12 @@ from verifleet_agent.contract.verdicts import Verdict
 OPEN_LIMIT_MS, FILTER_LIMIT_MS = 2000, 200
 AREAS = ("core", "cpu", "io", "memory", "pids")
 NEEDS: tuple[list[str], ...] = ([], ["cgroup.mode=v2"], ["swap.bytes>0"], ["kernel.version>=6.1"])
+FILL = """
+import sys
+from benchmarks.browser import fill
+from verifleet.store import open_store
+with open_store(sys.argv[1]) as store: fill(store, *map(int, sys.argv[2:]))
+"""
 
 # Every figure is by the page's own clock, and ends once the frame that shows the result has been drawn.
 DRAWN = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));"
@@ -114,13 +121,29 @@ def measure(page: Page, file: Path, cells: int) -> dict[str, float]:
     return times | {name: page.evaluate(ACT, step) for name, step in STEPS.items()}
 
 
-def export_seconds_of(commit: str, asked: argparse.Namespace) -> float:
-    size = [f"--{name}={getattr(asked, name)}" for name in ("hosts", "verifiers", "runs")]
-    with unpacked(commit) as tree:
-        command = [sys.executable, "benchmarks/browser.py", *size, "--repeats=1"]
-        env = importing_from(tree)
-        said = subprocess.run(command, cwd=tree, env=env, stdout=subprocess.PIPE, text=True).stdout
-    return float(re.findall(r"export: ([0-9.]+) s", said)[0])
+def exporter(tree: Path, file: Path, asked: argparse.Namespace) -> Callable[[], float]:
+    """Fills a store with that tree's code. What it returns times the whole command that exports it."""
+    url = f"sqlite:///{file}.db"
+
+    def seconds_of(*arguments: str) -> float:
+        began = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], cwd=tree, env=importing_from(tree), check=True)
+        return time.perf_counter() - began
+
+    for package in ("agent", "coordinator", "migrations"):  # as any installed copy is
+        compileall.compile_dir(tree / package, quiet=1)
+    seconds_of("-c", FILL, url, *map(str, (asked.hosts, asked.verifiers, asked.runs)))
+    return partial(seconds_of, "-m", "verifleet", "--db", url, "export", "--format=html", f"--output={file}")
+
+
+def export(file: Path, asked: argparse.Namespace) -> None:
+    with unpacked(asked.against) if asked.against else nullcontext() as tree:
+        both = [exporter(ROOT, file, asked), *([exporter(tree, tree / "then.html", asked)] if tree else [])]
+        rounds = [[seconds() for seconds in both] for _ in range(asked.repeats)]
+    ours, *earlier = map(statistics.median, zip(*rounds, strict=True))
+    print(f"export: {ours:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
+    for seconds in earlier:
+        print(f"{asked.against} takes {seconds:.1f} s, so this takes {ours / seconds:.3f} times as long")
 
 
 def main() -> int:
@@ -132,16 +155,8 @@ def main() -> int:
     chromium = shutil.which("chromium") or sys.exit("Chromium is not on PATH: run `make setup`")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         file = Path(folder, "matrix.html")
-        with open_store(f"sqlite:///{folder}/verifleet.db") as store:
-            fill(store, asked.hosts, asked.verifiers, asked.runs)
-            start = time.perf_counter()
-            file.write_text("".join(html_pieces(RunViews(store, store.results.matrix()))), "utf-8")
-            seconds = time.perf_counter() - start
         print(f"{asked.hosts} hosts x {asked.verifiers} verifiers, {asked.runs} runs; {os.cpu_count()} cores")
-        print(f"export: {seconds:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
-        if asked.against:
-            before = export_seconds_of(asked.against, asked)
-            print(f"{asked.against} takes {before:.1f} s, so this takes {seconds / before:.2f} times as long")
+        export(file, asked)
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
         samples = []
         for _ in range(asked.repeats):

@@ -2,6 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from tests.support.records import matrix_of
 from verifleet.catalogue.verifier import Verifier
@@ -23,7 +24,7 @@ def side(verdict, release, names=("v",)):
     attempts = (cell.shown for cell in matrix.cells)
     return one_per_cell(
         Observation(
-            replace(a, probe=replace(a.probe, facts=facts), suite="v" * ("/" in a.verifier) or None),
+            structs.replace(a, probe=replace(a.probe, facts=facts), suite="v" * ("/" in a.verifier) or None),
             matrix.run,
         )
         for a in attempts

@@ -1,9 +1,9 @@
 """The product against an oracle, over seeded histories; and the oracle against faults that are put back."""
 
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from tests.signoff import histories
 from verifleet.policy.waivers import Waiver
@@ -20,7 +20,7 @@ def test_every_decision_is_the_oracles():
 
 
 def _never_unanswered(*fields):
-    return replace(Attempt(*fields), unanswered=False)
+    return structs.replace(Attempt(*fields), unanswered=False)
 
 
 def _forgets_other_digests(attempt, terms, real=evidence._has_standing_failure):

@@ -1,12 +1,12 @@
 """What must hold for any policy and any history. The examples are the same in every run."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import timedelta
 from random import Random
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from tests.support.evidence import DIGEST, HOSTS, History, basis, waive
 from verifleet.signoff import bundle
@@ -87,7 +87,7 @@ def test_ageing_a_pass_never_improves_a_decision(random):
     policy, history = any_policy(random), any_history(random)
     before = rank(policy, history.attempts)
     for fresh in passes(history):
-        aged = replace(fresh, at=fresh.at - timedelta(hours=random.choice([0.5, 2, 47, 100])))
+        aged = structs.replace(fresh, at=fresh.at - timedelta(hours=random.choice([0.5, 2, 47, 100])))
         assert rank(policy, [aged if seen is fresh else seen for seen in history.attempts]) <= before
 
 

@@ -21,9 +21,10 @@ class Verdict(Word):
 
     @property
     def measured(self) -> bool:
-        return self in (Verdict.PASS, Verdict.FAIL)
+        return self in _MEASURED
 
 
+_MEASURED = (Verdict.PASS, Verdict.FAIL)
 # Of the `json` protocol, and of a packed verifier.
 EXIT_CODES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.BLOCKED: 2, Verdict.ERROR: 3}
 

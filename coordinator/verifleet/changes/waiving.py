@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
+from msgspec import structs
+
 from verifleet.changes.diff import Change, Diff, Kind, in_order
 from verifleet.policy.cover import waived_cells
 from verifleet.policy.waivers import Waiver
@@ -63,7 +65,7 @@ def waive(
 def _of_loss(waivers: Sequence[Waiver], old: Observation, new: Observation) -> Waiver | None:
     """Its symptom must be in why the measurement ended, and not in a failure that came before that."""
     # A case that vanished has its suite's symptom, and a silent host has the facts that it last had.
-    lost = replace(
+    lost = structs.replace(
         old.attempt, tags=new.attempt.tags, probe=new.probe or old.probe, digest=new.attempt.digest
     )
     result = new.attempt.result

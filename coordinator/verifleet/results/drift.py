@@ -1,6 +1,7 @@
 """What else changed between two attempts: facts, the verifier's digest and the build under test."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from verifleet.results.observation import Observation
 from verifleet.results.records import Probe
@@ -23,6 +24,7 @@ def is_steady(name: str) -> bool:
     return fact is not None and not fact.volatile
 
 
+@lru_cache(4096)
 def fact_order(name: str) -> tuple[int, str]:
     leading = next((rank for rank, start in enumerate(_LEADING) if name.startswith(start)), len(_LEADING))
     return leading + name.startswith((HAS, PROGRAM, CONFIG)), name
@@ -30,7 +32,7 @@ def fact_order(name: str) -> tuple[int, str]:
 
 def changed_facts(before: Facts, after: Facts) -> list[Difference]:
     """A fact that only one probe looked for has not been seen to change."""
-    if before == after:
+    if before is after or before == after:
         return []
     names = [name for name, value in before.items() if after.get(name, value) != value and is_steady(name)]
     if "kernel.version" in names and _is_only_corrected(before, after):

@@ -1,11 +1,13 @@
 """What a run leaves behind. Everything after the store is a function of these."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from verifleet.results.result import Result
 from verifleet_agent.contract.conditions import parse_all
@@ -93,9 +95,11 @@ class WriteOff(StrEnum):
     ELSEWHERE = "elsewhere"  # its journal is another login's, or in another folder, and may have the answer
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    """One try at one cell. It is UNREACHABLE from the moment it is planned until an answer settles it."""
+class Attempt(Struct, frozen=True, gc=False):
+    """One try at one cell. It is UNREACHABLE from the moment it is planned until an answer settles it.
+
+    Quicker to make than a dataclass, as there may be a million.
+    """
 
     id: int
     run: int
@@ -113,7 +117,7 @@ class Attempt:
     suite: str | None = None  # for a case, the verifier that reported it
     parent: int | None = None  # for a case, the attempt that reported it
     imported: bool = False
-    artifacts: Mapping[str, str] = field(default_factory=dict)  # by name, the digests that its host checked
+    artifacts: Mapping[str, str] = {}  # by name, the digests that its host checked
     is_detail: bool = False  # a line of an LTP test, which may come and go: the test is the unit
 
     @property

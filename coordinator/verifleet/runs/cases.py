@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from verifleet.policy.names import matches_case, parents
 from verifleet.results.matrix import Cell, Matrix, Row
 from verifleet.results.records import Attempt
@@ -47,7 +49,7 @@ def unreported(suite: Attempt, name: str) -> Attempt:
         reason = f"{suite.verifier} reported no case {name[len(suite.verifier) + 1 :]}"
         remedy = f"Check the name: `verifleet matrix {suite.run}` shows the cases"
         result = Result(Verdict.BLOCKED, reason, cause=Cause.REPORTED, remedy=remedy)
-    return replace(suite, verifier=name, suite=suite.verifier, parent=suite.id, result=result)
+    return structs.replace(suite, verifier=name, suite=suite.verifier, parent=suite.id, result=result)
 
 
 def _rows(suite: Row, cases: Mapping[str, Row], globs: Sequence[str]) -> Iterator[Row]:
@@ -70,4 +72,4 @@ def _rows(suite: Row, cases: Mapping[str, Row], globs: Sequence[str]) -> Iterato
 
 
 def _insisted_on(cell: Cell) -> Cell:
-    return Cell(tuple(replace(attempt, is_detail=False) for attempt in cell.attempts))
+    return Cell(tuple(structs.replace(attempt, is_detail=False) for attempt in cell.attempts))

@@ -28,6 +28,7 @@ MEASURED = (Verdict.PASS, Verdict.FAIL)
 _MAY_CHANGE = (Verdict.UNREACHABLE, Verdict.ERROR)  # all that `settling` lets a later answer replace
 _MOST_NAMES = 20  # beyond it, searching a probe costs more than reading it
 _BY_ID = attrgetter("attempt")
+_RUN_AFTER = sa.select(sa.exists().where(runs.c.id > sa.bindparam("run")))
 
 
 def is_of_the_host(probe: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -44,6 +45,7 @@ class History:
         """For many questions in a row about a run, its matrix is `at_hand`: what it has is not read again."""
         self._database, self._at_hand = database, at_hand
         self._probes = {v.probe.id: v.probe for v in at_hand.visits if v.probe} if at_hand else None
+        self._dates: dict[int, datetime] = {}
 
     def latest_run(
         self, *, kind: RunKind | None = None, but: Collection[RunKind] = (), before: int | None = None
@@ -181,9 +183,12 @@ class History:
         seen = self._observe(*(attempts.c.id.in_(part) for part in unread)) if unread else []
         return sorted([*seen, *(known[id] for id in known.keys() & ids)], key=attrgetter("attempt.id"))
 
-    def run_dates(self, ids: Iterable[int]) -> dict[int, datetime]:
-        with self._database.reading() as connection:
-            return {row.id: row.started_at for row in rows.fetch(connection, runs, ids)}
+    def run_dates(self, ids: Iterable[int]) -> Mapping[int, datetime]:
+        """Of those runs, and perhaps of others."""
+        if unread := set(ids) - self._dates.keys():
+            with self._database.reading() as connection:
+                self._dates.update((row.id, row.started_at) for row in rows.fetch(connection, runs, unread))
+        return self._dates
 
     def newest(
         self,
@@ -238,8 +243,8 @@ class History:
             first = connection.scalar(
                 sa.select(sa.func.min(probes.c.id)).where(probes.c.id.in_(ids), names_one)
             )
-            wanted = rows.fetch(connection, probes, (id for id in ids if first and id >= first))
-            return sorted(map(rows.as_probe, wanted), key=lambda probe: -probe.id)
+            wanted = sorted((id for id in ids if first and id >= first), reverse=True)
+            return rows.probes_by_id(connection, wanted, self._probes or {})
 
     def missed_visits(self, hosts: Iterable[str]) -> list[Observation]:
         """For each host that gave no facts to the last finished run that asked, one attempt of that run."""
@@ -274,7 +279,7 @@ class History:
 
     def _has_run_after(self, run: Run) -> bool:
         with self._database.reading() as connection:
-            return bool(connection.scalar(sa.select(sa.exists().where(runs.c.id > run.id))))
+            return bool(connection.scalar(_RUN_AFTER, {"run": run.id}))
 
     def _seek(
         self,

@@ -35,6 +35,11 @@ _BOUNDS = {
 }
 
 
+def _has(verdict: Verdict) -> sa.ColumnElement[bool]:
+    """As a parameter, it would make SQLite plan the query anew each time, for the partial index."""
+    return _a.verdict == sa.literal_column(f"'{verdict.value}'")
+
+
 def given(keys: Iterable[Sequence[str]]) -> dict[str, str]:
     """The parameter that fills `table`."""
     return {"keys": json.dumps(list(keys))}
@@ -48,8 +53,11 @@ def table(is_sqlite: bool, width: int) -> tuple[sa.FromClause, list[sa.ColumnEle
     """The keys as rows of text, and their columns."""
     array = sa.bindparam("keys", type_=sa.Text)
     if is_sqlite:
-        keys = sa.func.json_each(array).table_valued("value")
-        return keys, [sa.func.json_extract(keys.c.value, f"$[{n}]") for n in range(width)]
+        each = sa.func.json_each(array).table_valued("value")
+        columns = (sa.func.json_extract(each.c.value, f"$[{n}]").label(f"key{n}") for n in range(width))
+        # With an offset SQLite leaves the subquery as it is, and does not parse a key at every use.
+        parsed = sa.select(*columns).offset(0).subquery()
+        return parsed, list(parsed.c)
     keys = sa.func.json_array_elements(sa.cast(array, sa.JSON)).table_valued("value")
     return keys, [
         sa.func.json_extract_path_text(keys.c.value, sa.literal_column(f"'{n}'")) for n in range(width)
@@ -64,7 +72,7 @@ def newest(
     keys, values = table(is_sqlite, len(columns))
     matches = (_a[column] == value for column, value in zip(columns, values, strict=True))
     ids = sa.select(_a.id).where(*matches, *map(_BOUNDS.__getitem__, bounds), ~_a.imported).correlate(keys)
-    each = (ids.where(_a.verdict == verdict.value).order_by(_a.id.desc()).limit(1) for verdict in verdicts)
+    each = (ids.where(_has(verdict)).order_by(_a.id.desc()).limit(1) for verdict in verdicts)
     return sa.select(*(query.scalar_subquery() for query in each)).select_from(keys)
 
 
@@ -79,7 +87,7 @@ def marks(is_sqlite: bool, *bounds: str, newest_first: bool) -> sa.Select[Any]:
         .order_by(_a.id.desc() if newest_first else _a.id)
         .limit(sa.bindparam("most"))
     )
-    each = (in_cell.where(_a.verdict == verdict.value).subquery() for verdict in _VERDICTS)
+    each = (in_cell.where(_has(verdict)).subquery() for verdict in _VERDICTS)
     listed = (sa.select(sa.func.aggregate_strings(some.c.mark, ",")).scalar_subquery() for some in each)
     return sa.select(host, *listed).select_from(keys)
 

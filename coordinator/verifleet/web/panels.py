@@ -44,6 +44,7 @@ class Panels:
         self._visits = {visit.host: visit for visit in views.matrix.visits}
         self._served = served
         self._browsing = Browsing(views.store.database)
+        self._descriptions: dict[object, str] = {}  # by host and probe
 
     def named(self, verifier: str, host: str) -> str:
         if not verifier and host in self._visits:
@@ -111,7 +112,7 @@ class Panels:
                 cell=cell,
                 run=self._run,
                 state=overview.state(cell),
-                description=words.description(self._matrix.facts_of(cell)),
+                description=self._description(cell),
                 changed_facts=self._matrix.changed_facts(cell),
                 declared=declared,
                 path=self._script_paths.get(declared.name),
@@ -123,6 +124,12 @@ class Panels:
                 served=self._served,
                 command=self._command(declared.name, cell.host),
             )  # fmt: skip
+
+    def _description(self, cell: Cell) -> str:
+        key = cell.host, cell.shown.probe and cell.shown.probe.id
+        if key not in self._descriptions:
+            self._descriptions[key] = words.description(self._matrix.facts_of(cell))
+        return self._descriptions[key]
 
     def _past(self, row: Row, hosts: Iterable[str], most: int) -> Past:
         return past.of_row(self._views.store.history, row, hosts, most, self._run)

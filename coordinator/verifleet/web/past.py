@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import attrgetter
 
 from markupsafe import Markup
 
@@ -16,6 +17,7 @@ from verifleet.web.plots import MOST_HOSTS
 from verifleet.web.rendering import SIGNS
 from verifleet_agent.contract.verdicts import Verdict
 
+_SHOWN = attrgetter("verdict", "imported", "run")
 _FLAKY = (
     '<span class="tag warn" title="It flipped between PASS and FAIL while nothing else changed">flaky</span>'
 )
@@ -49,15 +51,13 @@ def of_row(history: History, row: Row, hosts: Iterable[str], most: int, around: 
     flaky = {host for host, timeline in whole.items() if timeline.flaky}
     dates = history.run_dates(mark.run for of_host in marks.values() for mark in of_host)
 
-    def strip(host: str) -> Strip:
-        signs = "".join(
-            _sign(m.verdict, m.imported, m.run, dates[m.run], m.run == around.id) for m in marks[host]
-        )
-        return Strip(
-            len(marks[host]), Markup(f'<div class="strip">{signs}\n{_FLAKY * (host in flaky)}</div>')
-        )
+    @cache  # most hosts have the same past
+    def strip(shown: tuple[tuple[Verdict, bool, int], ...], is_flaky: bool) -> Strip:
+        signs = "".join(_sign(*each, dates[each[-1]], each[-1] == around.id) for each in shown)
+        return Strip(len(shown), Markup(f'<div class="strip">{signs}\n{_FLAKY * is_flaky}</div>'))
 
-    return Past({host: strip(host) for host in columns}, [whole[host] for host in columns if host in plotted])
+    strips = {host: strip(tuple(map(_SHOWN, marks[host])), host in flaky) for host in columns}
+    return Past(strips, [whole[host] for host in columns if host in plotted])
 
 
 @lru_cache(4096)

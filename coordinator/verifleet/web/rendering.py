@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import cache, lru_cache
 from importlib import resources
-from typing import Any
 from urllib.parse import quote
 
 import jinja2
-from jinja2.runtime import Context
 from markupsafe import Markup
 
 from verifleet.reports import words
 from verifleet.reports.timelines import difference_lines
 from verifleet.results import defects
-from verifleet.results.text import plain
+from verifleet.web.compiling import Compiler
 from verifleet_agent.contract import needs
 from verifleet_agent.contract.verdicts import Verdict
 
@@ -82,9 +80,9 @@ def served_policy() -> str:
 
 def link(verifier: str = "", host: str = "") -> str:
     """To the panel of a verifier, a host, or with both a cell."""
-    if verifier and host:
-        return f"#verifier={_quoted(verifier)}&host={_quoted(host)}"
-    return f"#verifier={_quoted(verifier)}" if verifier else f"#host={_quoted(host)}" if host else "#"
+    if not host:
+        return f"#verifier={_quoted(verifier)}" if verifier else "#"
+    return f"#verifier={_quoted(verifier)}&host={_quoted(host)}" if verifier else f"#host={_quoted(host)}"
 
 
 @lru_cache(4096)
@@ -117,33 +115,17 @@ def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _visible(value: object) -> object:
-    """Applied to all that a template prints, so that no host can hide or reorder text."""
-    if type(value) is str and not value.isprintable():
-        return "\n".join(map(plain, value.split("\n")))
-    return value
-
-
-class _Context(Context):
-    def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """No function of ours takes the context. Asking each one, as Jinja does, costs more than the call."""
-        kwargs.pop("_loop_vars", None)
-        kwargs.pop("_block_vars", None)
-        return function(*args, **kwargs)
-
-
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("verifleet.web"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_visible,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.context_class = _Context
+    environment.code_generator_class = Compiler
     environment.globals.update(
         words=words,
         link=link,

@@ -77,7 +77,8 @@ def _completed(
                     facts[name] = earlier.facts[name]
                 else:
                     facts["probe.unknown"] = [*sought_in_vain(facts), name]
-    return host.definitions.only(asked).with_profiles(facts)
+    facts = host.definitions.only(asked).with_profiles(facts)
+    return last if facts == last else facts  # the same object is quicker to compare, for every verifier
 
 
 def remembered(

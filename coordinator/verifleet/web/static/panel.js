@@ -73,8 +73,9 @@ async function unpackPanel(table, { verifier, host }) {
   const block = byId(verifier ? `panels-${table.byName.get(verifier)?.index}` : "panels-hosts");
   if (!block) return "";
   const bytes = Uint8Array.from(atob(block.textContent), (letter) => letter.charCodeAt(0));
-  const panels = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
-  return new Map(panels).get(host) ?? "";
+  const joined = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
+  const texts = joined.split("\0"); // each name, and then its panel
+  return texts.find((_, at) => at % 2 && texts[at - 1] === host) ?? "";
 }
 
 // For a row of a large run that the file had no room to describe: what the grid knows of it.
