@@ -6,11 +6,13 @@ It must import nothing of the agent, and little else: every connection pays for 
 from __future__ import annotations
 
 import binascii
+import fcntl
 import gc
 import marshal
 import os
 import stat
 import sys
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import MAGIC_NUMBER
 from types import ModuleType
@@ -20,9 +22,12 @@ VERIFIERS = "verifleet_agent/verifiers/"
 _PACKAGE = "verifleet_agent"
 _MARSHAL_VERSION = 4  # which every Python reads
 _CHECKSUM_BYTES = 8
+_SET_PIPE_SIZE = 1031  # F_SETPIPE_SZ, which Python 3.8 has no name for
 
 
 def start(digest: str, state_dir: str | None) -> None:
+    with suppress(OSError):  # with the usual 64 KiB, a transfer waits for every write to the disk
+        fcntl.fcntl(0, _SET_PIPE_SIZE, 1 << 20)
     if state := load(digest, state_dir):
         sys.modules[f"{_PACKAGE}.session"].serve(state)
 

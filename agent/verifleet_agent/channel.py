@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import queue
@@ -16,7 +15,6 @@ from verifleet_agent.contract.messages import BEAT_SECONDS, MARK, Piece, Want, e
 
 # Results that come quicker than this share a packet, and a commit at the other end.
 _GATHER_SECONDS = 0.1
-_SET_PIPE_SIZE = 1031  # F_SETPIPE_SZ, which Python 3.8 has no name for
 
 
 class Channel:
@@ -27,8 +25,6 @@ class Channel:
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._pieces: queue.SimpleQueue[tuple[Piece, bytes]] = queue.SimpleQueue()
         self._urgent = threading.Event()
-        with suppress(OSError):  # with the usual 64 KiB, a transfer waits for every write to the disk
-            fcntl.fcntl(0, _SET_PIPE_SIZE, 1 << 20)
         self._output = os.dup(1)
         os.dup2(2, 1)
         self._writer = threading.Thread(target=self._write, daemon=True)

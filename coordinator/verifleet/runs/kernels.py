@@ -1,4 +1,7 @@
-"""One kernel for all of a run's guests that ask for the same, on `resume` too."""
+"""One kernel for all of a run's guests that ask for the same, on `resume` too.
+
+The lab is imported only once a guest needs it, so that other runs start sooner.
+"""
 
 import threading
 from collections.abc import Sequence
@@ -8,10 +11,7 @@ from verifleet.blobs import sources
 from verifleet.errors import VerifleetError
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
-from verifleet.lab import locks
-from verifleet.lab.kernels import entries, resolving
 from verifleet.lab.spec import KernelSpec
-from verifleet.lab.watch import Watch, on_terminal
 from verifleet.store import Store
 from verifleet.store.delivery import Share
 
@@ -19,6 +19,10 @@ from verifleet.store.delivery import Share
 def fixed(targets: Sequence[Target]) -> list[Target]:
     """With the commit that each branch is at now."""
     kernels = {target.host.guest.kernel_spec for target in targets if target.host.guest}
+    if not kernels:
+        return list(targets)
+    from verifleet.lab.kernels import resolving
+
     commits = {kernel: resolving.fixed(kernel) for kernel in kernels}
     return [
         replace(target, host=target.host.with_guest(guest.booting(commits[guest.kernel_spec])))
@@ -56,6 +60,10 @@ class Pins:
 
     def _resolve(self, kernel: KernelSpec, host: str, stop: threading.Event) -> str:
         """The name of its entry in the lab's cache."""
+        from verifleet.lab import locks
+        from verifleet.lab.kernels import resolving
+        from verifleet.lab.watch import Watch, on_terminal
+
         with self._turns.setdefault(kernel, threading.Lock()):
             if kernel not in self._outcomes:
                 watch = Watch(stop, on_terminal(host))
@@ -75,6 +83,10 @@ class Pins:
         """Copies a travelling kernel between this machine's cache and the database, if either lacks it."""
         if not self._travelling:
             return
+        from verifleet.lab import locks
+        from verifleet.lab.kernels import entries
+        from verifleet.lab.watch import Watch
+
         blobs, shared, watch = self._store.blobs, self._store.shared, Watch(stop)
         with locks.in_use(watch):
             here, there = entries.named(name), shared.named(name)
