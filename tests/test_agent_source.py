@@ -1,3 +1,6 @@
+import marshal
+import os
+import py_compile
 import re
 import subprocess
 import sys
@@ -65,3 +68,18 @@ except KeyError: print(traceback.format_exc())
 
     assert shown.count('File "verifleet_agent/contract/messages.py"') == 2
     assert 'job["program"]' in shown
+
+
+def test_bytecode_is_never_of_an_earlier_source_than_the_digest(tmp_path, monkeypatch):
+    file = tmp_path / "a.py"
+    file.write_text("A = 1\n")
+    py_compile.compile(file, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = file.stat()
+    file.write_text("A = 2\n")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    monkeypatch.setattr(agent_source, "_TOP", f"{tmp_path}/")
+    monkeypatch.setattr(agent_source, "sources", lambda: {"a.py": file.read_bytes()})
+
+    exec(marshal.loads(agent_source._bytecode("a.py")), names := {})
+
+    assert names["A"] == 2

@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
+from importlib.util import cache_from_source
 from types import CodeType
 
 import verifleet_agent
@@ -68,10 +69,13 @@ def _bundle(compile_verifiers: bool) -> bytes:
 
 
 def _bytecode(path: str) -> bytes:
-    """What Python has cached here, unless the file has changed since this process took its digest."""
-    installed = SourceFileLoader(path, _TOP + path)
+    """What Python has cached, if that is surely of the source that the digest covers."""
+    file = _TOP + path
+    installed = SourceFileLoader(path, file)
     with suppress(OSError):
-        if (code := installed.get_code(path)) and installed.get_data(installed.path) == sources()[path]:
+        # Python itself would miss an edit that kept the file's size and the second of its mtime.
+        is_current = os.stat(cache_from_source(file)).st_mtime_ns > os.stat(file).st_ctime_ns
+        if is_current and (code := installed.get_code(path)) and installed.get_data(file) == sources()[path]:
             return marshal.dumps(_named(code, path))
     return boot.bytecode(path, sources()[path])
 

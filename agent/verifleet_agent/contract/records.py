@@ -1,4 +1,4 @@
-"""The part of `dataclasses` that the agent uses, for a tenth of the cost at start.
+"""The part of `dataclasses` that the agent uses, made to be quick to start.
 
 `dataclasses` imports `inspect`, and compiles six methods for each class. That took a third of an agent's
 start, at every connection. To msgspec and to `dataclasses` itself, these classes are dataclasses.

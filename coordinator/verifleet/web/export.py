@@ -42,7 +42,7 @@ def _detailed(views: RunViews) -> Iterator[tuple[int, Row]]:
 
 
 def _packed(panels: Iterable[tuple[str, str]]) -> str:
-    """Panels are much alike, so together they compress well; the page unpacks a block when it is needed."""
+    """Names and panels in turn, parted by NUL. They compress well; the page unpacks a block when needed."""
     texts = (str.replace(text, "\0", "\ufffd") for name_and_html in panels for text in name_and_html)
     joined = b"\0".join(text.encode(errors="replace") for text in texts)
     return base64.b64encode(gzip.compress(joined, 4, mtime=0)).decode()
