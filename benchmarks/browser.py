@@ -7,7 +7,6 @@ With --against, that commit exports the same results in turn, from a store that 
 """
 
 import argparse
-import compileall
 import os
 import random
 import shutil
@@ -23,7 +22,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.releases import ROOT, importing_from, unpacked
+from benchmarks.releases import ROOT, compile_as_installed, importing_from, unpacked
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target
@@ -130,8 +129,7 @@ def exporter(tree: Path, file: Path, asked: argparse.Namespace) -> Callable[[], 
         subprocess.run([sys.executable, *arguments], cwd=tree, env=importing_from(tree), check=True)
         return time.perf_counter() - began
 
-    for package in ("agent", "coordinator", "migrations"):  # as any installed copy is
-        compileall.compile_dir(tree / package, quiet=1)
+    compile_as_installed(tree)
     seconds_of("-c", FILL, url, *map(str, (asked.hosts, asked.verifiers, asked.runs)))
     return partial(seconds_of, "-m", "verifleet", "--db", url, "export", "--format=html", f"--output={file}")
 

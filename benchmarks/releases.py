@@ -1,5 +1,6 @@
 """An earlier release, unpacked so that it can run beside this checkout."""
 
+import compileall
 import os
 import subprocess
 import tempfile
@@ -16,6 +17,11 @@ def unpacked(commit: str) -> Iterator[Path]:
         archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit])
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         yield Path(folder)
+
+
+def compile_as_installed(tree: Path) -> None:
+    for package in ("agent", "coordinator", "migrations"):
+        compileall.compile_dir(tree / package, quiet=1)
 
 
 def importing_from(tree: Path) -> dict[str, str]:

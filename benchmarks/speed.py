@@ -7,7 +7,6 @@ interleaved rounds. The floor is one `ssh HOST sh` for each host, which runs all
 """
 
 import argparse
-import compileall
 import json
 import os
 import shlex
@@ -23,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.releases import importing_from, unpacked
+from benchmarks.releases import ROOT, compile_as_installed, importing_from, unpacked
 from tests.support.project import Project
 from tests.support.redis import running_redis
 from tests.support.sshd import running_sshd
@@ -177,7 +176,7 @@ def earlier(tree: Path) -> Entrant:
         program = ["env", search, "VERIFLEET_DB=sqlite:///then.db", sys.executable, "-m", "verifleet"]
         yield Contender([*program, *ours.command[1:]], matrix_cells)
 
-    compileall.compile_dir(tree, quiet=1)
+    compile_as_installed(tree)
     return verifleet_then
 
 
@@ -267,8 +266,7 @@ def main() -> None:
     parser.add_argument("--without", action="append", default=[], help="a contender to leave out")
     parser.add_argument("--against", metavar="COMMIT", help="that release runs too, as verifleet_then")
     options = parser.parse_args()
-    for package in ("agent", "coordinator", "migrations"):  # as any installed copy is
-        compileall.compile_dir(HERE.parent / package, quiet=1)
+    compile_as_installed(ROOT)
     start_up()
     with (
         tempfile.TemporaryDirectory() as folder,

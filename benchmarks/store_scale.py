@@ -11,7 +11,6 @@ out, since those would hide a slow query. It exits 1 if a command takes 1.5 time
 """
 
 import argparse
-import compileall
 import io
 import json
 import statistics
@@ -27,6 +26,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from benchmarks.releases import ROOT, compile_as_installed
 from tests.support.postgres import running_postgres
 from verifleet import config
 from verifleet.catalogue import lookup
@@ -179,8 +179,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=["sqlite", "postgresql"])
     options = parser.parse_args()
-    for package in ("agent", "coordinator", "migrations"):  # as any installed copy is
-        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    compile_as_installed(ROOT)
     met = []
     for kind in [options.only] if options.only else ["sqlite", "postgresql"]:
         with two_databases(kind) as urls:

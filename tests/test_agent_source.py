@@ -77,7 +77,7 @@ def test_bytecode_is_never_of_an_earlier_source_than_the_digest(tmp_path, monkey
     before = file.stat()
     file.write_text("A = 2\n")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    monkeypatch.setattr(agent_source, "_TOP", f"{tmp_path}/")
+    monkeypatch.setattr(agent_source, "_TOP", tmp_path)
     monkeypatch.setattr(agent_source, "sources", lambda: {"a.py": file.read_bytes()})
 
     exec(marshal.loads(agent_source._bytecode("a.py")), names := {})

@@ -84,7 +84,7 @@ class _Importer:
 def pack(sources: dict[str, bytes], compiled: dict[str, bytes]) -> bytes:
     """The agent as it travels and is cached. `compiled` is this Python's bytecode for some of the paths."""
     body = marshal.dumps((MAGIC_NUMBER, sources, compiled), _MARSHAL_VERSION)
-    return body + b"%08x" % binascii.crc32(body)
+    return body + _checksum(body)
 
 
 def is_verifier(path: str) -> bool:
@@ -142,7 +142,11 @@ def _fetch(path: str) -> bytes:
 
 
 def _is_whole(bundle: bytes) -> bool:
-    return bundle.endswith(b"%08x" % binascii.crc32(memoryview(bundle)[:-_CHECKSUM_BYTES]))
+    return bundle.endswith(_checksum(memoryview(bundle)[:-_CHECKSUM_BYTES]))
+
+
+def _checksum(body: bytes | memoryview) -> bytes:
+    return b"%08x" % binascii.crc32(body)
 
 
 def _keep(bundle: bytes, path: str) -> None:

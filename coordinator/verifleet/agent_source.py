@@ -6,29 +6,26 @@ import os
 import threading
 from contextlib import suppress
 from functools import cache
+from glob import glob
 from importlib.machinery import SourceFileLoader
 from importlib.util import cache_from_source
+from pathlib import Path
 from types import CodeType
 
 import verifleet_agent
 from verifleet_agent import boot
 
 _WORKER = "verifleet_agent/worker/"
-_PACKAGE = os.path.dirname(verifleet_agent.__file__)
-_TOP = _PACKAGE.removesuffix("verifleet_agent")
+_TOP = Path(verifleet_agent.__file__).parents[1]
 _building = threading.Lock()
 
 
 @cache
 def sources() -> dict[str, bytes]:
     """By their paths in the bundle. The Celery worker is installed on its host, and never sent."""
-    found = {}
-    for folder, _, names in os.walk(_PACKAGE):
-        for path in (f"{folder}/{name}" for name in names if name.endswith(".py") and name[0] != "."):
-            with open(path, "rb", buffering=0) as file:
-                found[path.removeprefix(_TOP)] = file.read()
+    found = glob("verifleet_agent/**/*.py", root_dir=_TOP, recursive=True)
     paths = sorted(found, key=lambda path: path.split("/"))
-    return {path: found[path] for path in paths if not path.startswith(_WORKER)}
+    return {path: (_TOP / path).read_bytes() for path in paths if not path.startswith(_WORKER)}
 
 
 @cache
@@ -70,7 +67,7 @@ def _bundle(compile_verifiers: bool) -> bytes:
 
 def _bytecode(path: str) -> bytes:
     """What Python has cached, if that is surely of the source that the digest covers."""
-    file = _TOP + path
+    file = str(_TOP / path)
     installed = SourceFileLoader(path, file)
     with suppress(OSError):
         # Python itself would miss an edit that kept the file's size and the second of its mtime.

@@ -21,10 +21,10 @@ class Verdict(Word):
 
     @property
     def measured(self) -> bool:
-        return self in _MEASURED
+        return self in MEASURED
 
 
-_MEASURED = (Verdict.PASS, Verdict.FAIL)
+MEASURED = (Verdict.PASS, Verdict.FAIL)
 # Of the `json` protocol, and of a packed verifier.
 EXIT_CODES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.BLOCKED: 2, Verdict.ERROR: 3}
 

@@ -9,8 +9,8 @@ from verifleet.results.drift import differences
 from verifleet.results.matrix import Matrix
 from verifleet.results.observation import CellKey, Observation
 from verifleet.results.records import Run, RunKind
-from verifleet.store.observations import MEASURED, History
-from verifleet_agent.contract.verdicts import Verdict
+from verifleet.store.observations import History
+from verifleet_agent.contract.verdicts import MEASURED, Verdict
 
 # Runs of these kinds answer one question. They are never "the latest run".
 ASIDE = (RunKind.WHERE, RunKind.IMPORT)

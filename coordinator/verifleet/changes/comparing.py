@@ -23,8 +23,8 @@ from verifleet.results.observation import CellKey, Observation
 from verifleet.results.records import Run, RunKind
 from verifleet.results.subjects import canonical
 from verifleet.store import Store
-from verifleet.store.observations import MEASURED, History
-from verifleet_agent.contract.verdicts import Verdict
+from verifleet.store.observations import History
+from verifleet_agent.contract.verdicts import MEASURED, Verdict
 
 
 def between_runs(store: Store, before: int, after: int) -> Diff:

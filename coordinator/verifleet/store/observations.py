@@ -24,7 +24,6 @@ from verifleet.store.reading import Reader
 from verifleet.store.tables import attempts, probes, runs, visits
 from verifleet_agent.contract.verdicts import Verdict
 
-MEASURED = (Verdict.PASS, Verdict.FAIL)
 _MAY_CHANGE = (Verdict.UNREACHABLE, Verdict.ERROR)  # all that `settling` lets a later answer replace
 _MOST_NAMES = 20  # beyond it, searching a probe costs more than reading it
 _BY_ID = attrgetter("attempt")

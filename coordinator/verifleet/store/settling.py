@@ -15,8 +15,8 @@ from verifleet.store.tables import attempts, outputs, probes, runs
 from verifleet_agent.contract.verdicts import Verdict
 
 _SILENCE = Output()
-# Built once: a guest's answers come one at a time, and building a statement costs more than running it.
 _a = attempts.c
+# Built once: a guest's answers come one at a time, and building a statement costs more than running it.
 _LOCK = (
     sa.select(_a.id, _a.run_id, _a.host, _a.verifier, _a.digest, _a.imported, _a.probe_id, _a.finished_at)
     .add_columns(_a.verdict, _a.written_off, _a.failures, _a.seconds)

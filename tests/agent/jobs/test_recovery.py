@@ -116,9 +116,10 @@ def test_only_old_confirmed_batches_and_old_agents_are_pruned(journal, ledger, t
         assert done.try_lock()
         done.confirm()
         (state / f"agent-{age}.zip").touch()
+        (state / f"agent-{age}.bundle").touch()
     (state / "notes.txt").touch()
-    for name in ("journal/old.jsonl", "journal/b.jsonl", "agent-old.zip", "notes.txt"):
+    for name in ("journal/old.jsonl", "journal/b.jsonl", "agent-old.zip", "agent-old.bundle", "notes.txt"):
         os.utime(state / name, (0, 0))
     recovery.prune(journal)
-    assert sorted(os.listdir(state)) == ["agent-new.zip", "journal", "notes.txt"]
+    assert sorted(os.listdir(state)) == ["agent-new.bundle", "agent-new.zip", "journal", "notes.txt"]
     assert sorted(os.listdir(state / "journal")) == ["b.jsonl", "id", "new.jsonl"]
