@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from verifleet.results.observation import Mark
-from verifleet.store.tables import attempts, runs
+from verifleet.store.tables import NOT_A_CASE, attempts, runs
 from verifleet_agent.contract.verdicts import Verdict
 
 _a = attempts.c
@@ -72,6 +72,8 @@ def newest(
     keys, values = table(is_sqlite, len(columns))
     matches = (_a[column] == value for column, value in zip(columns, values, strict=True))
     ids = sa.select(_a.id).where(*matches, *map(_BOUNDS.__getitem__, bounds), ~_a.imported).correlate(keys)
+    if "digest" in columns:  # only whole verifiers have versions, and only they are in that index
+        ids = ids.where(NOT_A_CASE)
     each = (ids.where(_has(verdict)).order_by(_a.id.desc()).limit(1) for verdict in verdicts)
     return sa.select(*(query.scalar_subquery() for query in each)).select_from(keys)
 

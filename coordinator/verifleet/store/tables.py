@@ -59,6 +59,7 @@ def encoding_of(dialect: Dialect) -> str:
 Id = BigInteger().with_variant(Integer, "sqlite")
 # As text, because a database uses a partial index only for a condition that has no parameter.
 UNSETTLED = text("verdict = 'UNREACHABLE'")
+NOT_A_CASE = text("suite IS NULL")
 
 metadata = MetaData(
     naming_convention={
@@ -164,15 +165,18 @@ attempts = Table(
     Column("artifacts", JSON(none_as_null=True)),  # by name, the digests that the agent checked
     Index("ix_attempts_share", "run_id", "host"),
     Index("ix_attempts_cell", "verifier", "host", "verdict", "id"),
-    Index("ix_attempts_version", "verifier", "digest", "host", "verdict", "id"),
 )
-_unsettled = Index("ix_attempts_unsettled", attempts.c.run_id)
+_PARTIAL = {
+    Index("ix_attempts_unsettled", attempts.c.run_id): UNSETTLED,
+    Index("ix_attempts_version", *attempts.c["verifier", "digest", "host", "verdict", "id"]): NOT_A_CASE,
+}
 
 
 @event.listens_for(attempts, "before_create")
 def _make_partial(table: Table, connection: Connection, **_: object) -> None:
     """Not by `postgresql_where=`, for which every command would import that dialect."""
-    _unsettled.dialect_options[connection.dialect.name]["where"] = UNSETTLED
+    for index, condition in _PARTIAL.items():
+        index.dialect_options[connection.dialect.name]["where"] = condition
 
 
 outputs = Table(
