@@ -199,7 +199,7 @@ def random_cells(chance):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_leaving_the_unchanged_cases_in_the_database_changes_no_diff(past, monkeypatch, seed):
+def test_leaving_the_unchanged_cells_in_the_database_changes_no_diff(past, monkeypatch, seed):
     chance = random.Random(seed)
     runs = [
         past.run(
@@ -214,8 +214,9 @@ def test_leaving_the_unchanged_cases_in_the_database_changes_no_diff(past, monke
         of_each = [comparing.of_matrix(store, store.results.matrix(run)) for run in runs]
         return [*of_each, *(comparing.between_runs(store, old, new) for old, new in pairwise(runs))]
 
-    def everything(history, two, hosts, leaving_out, whole_of):
-        return [seen for run in two for seen in history.of_run(run, hosts)]
+    def everything(history, two, hosts, leaving_out, of):
+        read = [seen for run in two for seen in history.of_run(run, hosts)]
+        return {seen.key for seen in read}, [seen for seen in read if seen.run.id in of]
 
     quick = diffs()
     monkeypatch.setattr(History, "to_compare", everything)

@@ -90,12 +90,22 @@ def test_a_case_that_passed_in_both_runs_is_not_read(store):
     same = (("passes", PASS), ("fails", FAIL))
     old = record(store, "s", Judgement(FAIL, (*same, ("breaks", PASS), ("goes", PASS))))
     new = record(store, "s", Judgement(FAIL, (*same, ("breaks", ERROR), ("comes", PASS))))
-    found = store.history.to_compare((old, new), ["h"], leaving_out=[Verdict.PASS], whole_of=[old])
+    cells, found = store.history.to_compare((old, new), ["h"], leaving_out=[Verdict.PASS], of=[old])
+    assert {name for name, _ in cells} == {"s", "s/fails", "s/breaks", "s/goes", "s/comes"}
     assert [(seen.run.id, seen.attempt.verifier) for seen in found] == [
         (old, "s"),
         *((old, f"s/{case}") for case in ("fails", "breaks", "goes")),
-        *((new, f"s/{case}") for case in ("fails", "breaks", "comes")),
     ]
+
+
+def test_a_verifier_that_passed_in_both_runs_is_read_only_if_it_has_ever_had_cases(store):
+    def compared():
+        two = record(store, "v", Judgement(PASS)), record(store, "v", Judgement(PASS))
+        return store.history.to_compare(two, ["h"], leaving_out=[Verdict.PASS], of=two)[0]
+
+    assert compared() == set()
+    record(store, "v", Judgement(PASS, (("case", PASS),)))
+    assert compared() == {("v", "h")}
 
 
 @pytest.mark.parametrize("presumed", [[], [ERROR]], ids=["unanswered", "presumed broken"])

@@ -41,3 +41,9 @@ def test_characters_that_hide_or_reorder_text_are_spelled_out(padding):
 def test_a_name_that_is_not_defined_is_an_error():
     with pytest.raises(jinja2.UndefinedError):
         rendered("{{ nothing }}")
+
+
+def test_a_dot_reaches_an_attribute_and_never_a_key():
+    assert rendered("{{ it.keys()|first }} {{ it['keys'] }}", it={"keys": "value"}) == "keys value"
+    with pytest.raises(AttributeError):
+        rendered("{{ it.key }}", it={"key": "value"})

@@ -1,13 +1,12 @@
 """Which earlier result each cell of a run is compared with."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from verifleet.changes.diff import Side, one_per_cell
 from verifleet.results.drift import differences
 from verifleet.results.matrix import Matrix
-from verifleet.results.observation import CellKey, Observation
+from verifleet.results.observation import CellKey, Observation, suites_above
 from verifleet.results.records import Run, RunKind
 from verifleet.store.observations import History
 from verifleet_agent.contract.verdicts import MEASURED, Verdict
@@ -51,7 +50,7 @@ class _RunsBefore:
 def of_matrix(history: History, matrix: Matrix) -> Iterator[tuple[Side, Baseline]]:
     """Its cells and what they are compared with, a few hosts at a time: both may not fit in memory.
 
-    Most cases pass in both runs. The database finds the others, and only they are read and yielded.
+    Most cells pass in both runs. The database finds the others, and only they are read and yielded.
     A nightly follows on from the last nightly, so that a run by hand in between cannot take its news.
     """
     run = matrix.run
@@ -88,16 +87,13 @@ def _without_known_failures(baseline: Baseline, now: Side) -> Baseline:
 def _last_time(
     history: History, now: Side, hosts: Sequence[str], run: Run, before: _RunsBefore
 ) -> tuple[Side, set[CellKey]]:
-    """The previous run's cells without the cases that passed both then and now, and the keys of those."""
+    """The previous run's cells without those that passed both then and now, and the keys of those."""
     if (previous := before.previous) is None:
         return {}, set()
-    if previous != before.up_to:  # a run in between may have seen such a case fail
+    if previous != before.up_to:  # a run in between may have seen such a cell fail
         return one_per_cell(history.of_run(previous.id, hosts)), set()
-    read = history.to_compare(
-        (previous.id, run.id), hosts, leaving_out=[Verdict.PASS], whole_of=[previous.id]
-    )
-    passing = {key for key, seen in now.items() if seen.attempt.suite and seen.verdict is Verdict.PASS}
-    return one_per_cell(o for o in read if o.run.id == previous.id), passing - {o.key for o in read}
+    others, then = history.to_compare((previous.id, run.id), hosts, [Verdict.PASS], of=[previous.id])
+    return one_per_cell(then), {key for key in now.keys() - others if now[key].verdict is Verdict.PASS}
 
 
 def _baseline(
@@ -128,8 +124,8 @@ def known_cases(history: History, suites: Collection[CellKey]) -> set[CellKey]:
     return {
         (name, host)
         for name in history.names()
-        for slash in re.finditer("/", name)
-        for host in hosts.get(name[: slash.start()], ())
+        for suite in suites_above(name)
+        for host in hosts.get(suite, ())
     }
 
 

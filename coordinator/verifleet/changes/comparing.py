@@ -32,7 +32,7 @@ def between_runs(store: Store, before: int, after: int) -> Diff:
     history = store.history
     hosts = sorted({*history.hosts_of_run(old.id), *history.hosts_of_run(new.id)})
     both = old.id, new.id
-    seen = history.to_compare(both, hosts, leaving_out=set(Verdict) - {Verdict.FAIL}, whole_of=both)
+    _, seen = history.to_compare(both, hosts, leaving_out=set(Verdict) - {Verdict.FAIL}, of=both)
     return _between(old, new, *(one_per_cell(o for o in seen if o.run.id == run) for run in both))
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from functools import lru_cache
 
 from verifleet.results.records import Attempt
 from verifleet_agent.contract.verdicts import Verdict
@@ -109,13 +110,13 @@ def weigh(attempts: Sequence[Attempt], terms: Terms) -> list[tuple[Attempt, Role
 def apart_from_failures(attempts: Sequence[Attempt]) -> set[Role]:
     """The roles of one cell's attempts if every failure were waived: was it soundly measured?"""
     latest = attempts[-1]
-    return {role for _, role in weigh(attempts, Terms(latest.verifier, latest.digest, lambda _: True))}
+    return {role for _, role in weigh(attempts, _waiving_all(latest.verifier, latest.digest))}
 
 
 def doubting(attempts: Sequence[Attempt]) -> Attempt | None:
     """The last of one cell's attempts that broke or went unanswered, and is not settled."""
     latest = attempts[-1]
-    weighed = weigh(attempts, Terms(latest.verifier, latest.digest, lambda _: True))
+    weighed = weigh(attempts, _waiving_all(latest.verifier, latest.digest))
     return next((it for it, role in reversed(weighed) if role in (Role.DOUBTS, Role.UNANSWERED)), None)
 
 
@@ -130,6 +131,11 @@ def shown(attempts: Iterable[Attempt]) -> Attempt:
 def is_sound(attempt: Attempt) -> bool:
     """It measured to its end, on a host that was as promised."""
     return attempt.result.apart_from_failures is Verdict.PASS and not attempt.broken_promises
+
+
+@lru_cache(1)  # cells come row by row
+def _waiving_all(verifier: str, digest: str) -> Terms:
+    return Terms(verifier, digest, lambda _: True)
 
 
 def _role(attempt: Attempt, on_its_host: Sequence[Attempt], terms: Terms) -> Role:

@@ -19,11 +19,14 @@ from verifleet_agent.contract.verdicts import Verdict
 @dataclass(frozen=True, slots=True)
 class Cell:
     attempts: tuple[Attempt, ...]  # oldest first
+    shown: Attempt = field(init=False, repr=False, compare=False)
+    verdict: Verdict = field(init=False, repr=False, compare=False)
     _roles: frozenset[Role] | None = field(default=None, init=False, repr=False, compare=False)
 
-    @property
-    def shown(self) -> Attempt:
-        return self.attempts[0] if len(self.attempts) == 1 else evidence.shown(self.attempts)
+    def __post_init__(self) -> None:
+        shown = self.attempts[0] if len(self.attempts) == 1 else evidence.shown(self.attempts)
+        object.__setattr__(self, "shown", shown)
+        object.__setattr__(self, "verdict", shown.result.verdict)
 
     @property
     def roles(self) -> frozenset[Role]:
@@ -80,10 +83,6 @@ class Cell:
     @property
     def result(self) -> Result:
         return self.shown.result
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.shown.result.verdict
 
 
 @cache

@@ -1,5 +1,7 @@
 """An attempt as later questions see it."""
 
+import re
+
 from msgspec import Struct
 
 from verifleet.results.records import Attempt, Probe, Run
@@ -7,6 +9,11 @@ from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.verdicts import Verdict
 
 CellKey = tuple[str, str]  # verifier, host
+
+
+def suites_above(name: str) -> list[str]:
+    """The rows that a row with this name may be a case of."""
+    return [name[: slash.start()] for slash in re.finditer("/", name)]
 
 
 class Mark(Struct, frozen=True, gc=False):

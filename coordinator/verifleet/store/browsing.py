@@ -22,6 +22,14 @@ from verifleet.store.tables import UNSETTLED, attempts, investigations, outputs,
 from verifleet_agent.contract.verdicts import Verdict
 from verifleet_migrations import REVISIONS
 
+# Built once, since an export asks it of every host.
+_PROBES_BEFORE = (
+    probes.select()
+    .where(probes.c.host == sa.bindparam("host"), probes.c.id < sa.bindparam("id"), is_of_the_host(probes))
+    .order_by(probes.c.id.desc())
+    .limit(sa.bindparam("most"))
+)
+
 
 class ReadOnlyDatabase(Database):
     """Never created and never upgraded. The database itself refuses every write."""
@@ -198,11 +206,9 @@ class Browsing:
 
     def probes(self, last: Probe, most: int) -> list[Probe]:
         """A host's probes up to this one, oldest first."""
-        earlier = (probes.c.id < last.id) & is_of_the_host(probes)
-        query = probes.select().where(probes.c.host == last.host, earlier | (probes.c.id == last.id))
         with self._database.reading() as connection:
-            found = connection.execute(query.order_by(probes.c.id.desc()).limit(most)).all()
-        return [rows.as_probe(row) for row in reversed(found)]
+            found = connection.execute(_PROBES_BEFORE, {"host": last.host, "id": last.id, "most": most - 1})
+            return [*map(rows.as_probe, reversed(found.all())), last]
 
 
 def _repeated(connection: sa.Connection, among: sa.ColumnElement[bool]) -> Iterator[Cell]:

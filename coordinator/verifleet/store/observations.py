@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.results.matrix import Matrix
-from verifleet.results.observation import CellKey, Mark, Observation
+from verifleet.results.observation import CellKey, Mark, Observation, suites_above
 from verifleet.results.records import Attempt, Probe, Run, RunKind
 from verifleet.store import rows, seeks
 from verifleet.store.database import Database
@@ -67,11 +67,11 @@ class History:
         return first
 
     def subjects(self) -> list[str]:
-        return self._distinct(runs.c.subject)
+        return self._values(runs.c.subject)
 
     def names(self) -> list[str]:
         """The name of every verifier and case that was ever attempted."""
-        return self._distinct(attempts.c.verifier)
+        return self._values(attempts.c.verifier)
 
     def verifiers_of(self, run: int) -> list[Verifier]:
         """As they were then."""
@@ -79,44 +79,39 @@ class History:
             return rows.verifiers_of(connection, run)
 
     def hosts(self, verifier: str) -> list[str]:
-        return self._distinct(attempts.c.host, attempts.c.verifier == verifier)
+        return self._values(attempts.c.host, attempts.c.verifier == verifier)
 
     def of_run(self, run: int, hosts: Sequence[str]) -> list[Observation]:
         in_run = attempts.c.run_id == run
         return self._observe(*(in_run & attempts.c.host.in_(part) for part in rows.in_parts(hosts)))
 
     def to_compare(
-        self,
-        two: tuple[int, int],
-        hosts: Sequence[str],
-        leaving_out: Iterable[Verdict],
-        whole_of: Sequence[int],
-    ) -> list[Observation]:
-        """Two runs' cases, `leaving_out` those that had just one of these verdicts in both.
+        self, two: tuple[int, int], hosts: Sequence[str], leaving_out: Iterable[Verdict], of: Sequence[int]
+    ) -> tuple[set[CellKey], list[Observation]]:
+        """Two runs' cells, and their attempts in the runs `of`.
 
-        With them come the whole verifiers of the runs `whole_of`. All are read in one transaction, since a
-        suite whose answer came in between would be seen without its failed cases.
+        A cell that had just one verdict in both runs is left out if that is among `leaving_out`, unless it
+        has ever had cases. All are read in one transaction, since a suite whose answer came in between would
+        be seen without its failed cases.
         """
         a, lowest, highest = attempts.c, sa.func.min, sa.func.max
+        _, (suite,) = seeks.table(self._database.is_sqlite, 1)
         is_left_out = sa.and_(
             lowest(a.run_id) != highest(a.run_id),
             lowest(a.verdict) == highest(a.verdict),
             lowest(a.verdict).in_([verdict.value for verdict in leaving_out]),
+            a.verifier.not_in(sa.select(suite)),
         )
-        cells = (
-            sa.select(sa.func.aggregate_strings(sa.cast(a.id, sa.Text), ","))
-            .where(a.run_id.in_(two), a.suite.is_not(None))
-            .group_by(a.verifier, a.host)
-            .having(~is_left_out)
-        )
-        on_hosts = [a.host.in_(part) for part in rows.in_parts(hosts)]
+        wanted = sa.func.aggregate_strings(sa.case((a.run_id.in_(of), sa.cast(a.id, sa.Text))), ",")
+        cells = sa.select(a.verifier, a.host, wanted).where(a.run_id.in_(two)).group_by(a.verifier, a.host)
         with self._database.reading() as connection:
-            listed = (ids for some in on_hosts for ids in connection.scalars(cells.where(some)))
-            cases = [int(id) for ids in listed for id in ids.split(",")]
-            return Reader(connection, self._probes).observations(
-                *(a.run_id.in_(whole_of) & a.suite.is_(None) & some for some in on_hosts),
-                *(a.id.in_(part) for part in rows.in_parts(cases)),
-            )
+            names = connection.scalars(seeks.distinct(a.verifier))
+            suites = seeks.given_names({suite for name in names for suite in suites_above(name)})
+            queries = (cells.where(a.host.in_(part)).having(~is_left_out) for part in rows.in_parts(hosts))
+            found = [row for query in queries for row in connection.execute(query, suites).all()]
+            ids = [int(id) for _, _, listed in found if listed for id in listed.split(",")]
+            seen = Reader(connection, self._probes).observations(*map(a.id.in_, rows.in_parts(ids)))
+        return {(verifier, host) for verifier, host, _ in found}, seen
 
     def hosts_of_run(self, run: int) -> list[str]:
         with self._database.reading() as connection:
@@ -157,7 +152,7 @@ class History:
         self, verifier: str, hosts: Iterable[str], most: int, around: Run | None = None
     ) -> dict[str, list[Mark]]:
         """By host, its last `most` attempts, oldest first. With `around`, a third may follow that run."""
-        asked = {"verifier": verifier, **seeks.given_hosts(hosts)}
+        asked = {"verifier": verifier, **seeks.given_names(hosts)}
 
         def first(number: int, bounds: Mapping[str, int], *, newest: bool) -> dict[str, list[Mark]]:
             query = seeks.marks(self._database.is_sqlite, *bounds, newest_first=newest)
@@ -219,7 +214,7 @@ class History:
         newest = sa.select(inner.c.id).where(inner.c.host == name, is_of_the_host(inner))
         query = sa.select(newest.order_by(inner.c.id.desc()).limit(1).scalar_subquery()).select_from(names)
         with self._database.reading() as connection:
-            ids = connection.scalars(query, seeks.given_hosts(hosts))
+            ids = connection.scalars(query, seeks.given_names(hosts))
             return {probe.host: probe for probe in rows.probes_by_id(connection, ids, self._probes or {})}
 
     def probes_outside_runs(self) -> dict[str, list[int]]:
@@ -257,7 +252,7 @@ class History:
         query = sa.select(name, last.order_by(visits.c.run_id.desc()).limit(1).scalar_subquery())
         with self._database.reading() as connection:
             visited = {
-                (host, run) for host, run in connection.execute(query, seeks.given_hosts(hosts)) if run
+                (host, run) for host, run in connection.execute(query, seeks.given_names(hosts)) if run
             }
             unseen = sa.select(visits.c.host, visits.c.run_id).where(
                 visits.c.run_id.in_({run for _, run in visited}), visits.c.probe_id.is_(None)
@@ -302,14 +297,9 @@ class History:
         tried = (it for row in matrix.rows if not row.suite for c in row.cells.values() for it in c.attempts)
         return {it.id: Observation(it, matrix.run) for it in tried if it.verdict not in _MAY_CHANGE}
 
-    def _distinct(self, column: sa.Column[str], *tests: sa.ColumnElement[bool]) -> list[str]:
-        """Steps from each value to the next in an index, where DISTINCT would read all of it."""
-        first = sa.select(column).where(*tests, column.is_not(None)).order_by(column).limit(1)
-        steps = sa.select(first.scalar_subquery().label("value")).cte(recursive=True)
-        following = first.where(column > steps.c.value).scalar_subquery()
-        steps = steps.union_all(sa.select(following).where(steps.c.value.is_not(None)))
+    def _values(self, column: sa.Column[str], *tests: sa.ColumnElement[bool]) -> list[str]:
         with self._database.reading() as connection:
-            return sorted(value for value in connection.scalars(sa.select(steps)) if value is not None)
+            return sorted(connection.scalars(seeks.distinct(column, *tests)))
 
     def _observe(self, *choices: sa.ColumnElement[bool]) -> list[Observation]:
         with self._database.reading() as connection:

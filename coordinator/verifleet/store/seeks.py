@@ -45,8 +45,8 @@ def given(keys: Iterable[Sequence[str]]) -> dict[str, str]:
     return {"keys": json.dumps(list(keys))}
 
 
-def given_hosts(hosts: Iterable[str]) -> dict[str, str]:
-    return given([host] for host in hosts)
+def given_names(names: Iterable[str]) -> dict[str, str]:
+    return given([name] for name in names)
 
 
 def table(is_sqlite: bool, width: int) -> tuple[sa.FromClause, list[sa.ColumnElement[str]]]:
@@ -62,6 +62,15 @@ def table(is_sqlite: bool, width: int) -> tuple[sa.FromClause, list[sa.ColumnEle
     return keys, [
         sa.func.json_extract_path_text(keys.c.value, sa.literal_column(f"'{n}'")) for n in range(width)
     ]
+
+
+def distinct(column: sa.Column[str], *tests: sa.ColumnElement[bool]) -> sa.Select[Any]:
+    """Steps from each value to the next in an index, where DISTINCT would read all of it."""
+    first = sa.select(column).where(*tests, column.is_not(None)).order_by(column).limit(1)
+    steps = sa.select(first.scalar_subquery().label("value")).cte(recursive=True)
+    following = first.where(column > steps.c.value).scalar_subquery()
+    steps = steps.union_all(sa.select(following).where(steps.c.value.is_not(None)))
+    return sa.select(steps).where(steps.c.value.is_not(None))
 
 
 @cache

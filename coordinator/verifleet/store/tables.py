@@ -164,7 +164,8 @@ attempts = Table(
     Column("written_off", Text),  # why we settled it ourselves; its journal may yet turn up with the answer
     Column("artifacts", JSON(none_as_null=True)),  # by name, the digests that the agent checked
     Index("ix_attempts_share", "run_id", "host"),
-    Index("ix_attempts_cell", "verifier", "host", "verdict", "id"),
+    # With the last two, a cell's history is read from the index alone.
+    Index("ix_attempts_cell", "verifier", "host", "verdict", "id", "run_id", "imported"),
 )
 _PARTIAL = {
     Index("ix_attempts_unsettled", attempts.c.run_id): UNSETTLED,

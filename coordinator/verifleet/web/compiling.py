@@ -1,4 +1,4 @@
-"""How templates print and call. A large run's file does each a million times, so Jinja's detours are cut."""
+"""How templates print, call and look up. A large run does each a million times, so detours are cut."""
 
 from functools import lru_cache
 
@@ -23,6 +23,11 @@ class Compiler(CodeGenerator):
         self.visit(node.node, frame)
         self.signature(node, frame, {"caller": "caller"} if forward_caller else None)
         self.write(")")
+
+    def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:
+        """As in Python, `a.b` is only ever an attribute, and a key is written `a["b"]`."""
+        self.visit(node.node, frame)
+        self.write(f".{node.attr}")
 
 
 def printed(value: object) -> str:

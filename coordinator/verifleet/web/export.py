@@ -2,7 +2,9 @@
 
 import base64
 import gzip
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from verifleet.results.matrix import Row
 from verifleet.web.panels import HISTORY, Panels
@@ -19,13 +21,24 @@ def html_pieces(views: RunViews) -> Iterator[str]:
 
 
 def _blocks(views: RunViews) -> Iterator[tuple[str, str]]:
+    """One is compressed while the next is drawn."""
+    packing: deque[Future[tuple[str, str]]] = deque()
+    with ThreadPoolExecutor(1) as packer:
+        for name, panels in _panels(views):
+            packing.append(packer.submit(_packed, name, _joined(panels)))
+            if len(packing) > 1:
+                yield packing.popleft().result()
+    yield packing.pop().result()
+
+
+def _panels(views: RunViews) -> Iterator[tuple[str, Iterable[tuple[str, str]]]]:
     panels = Panels(views, served=False)
     detailed = dict(_detailed(views))
     cells = sum(len(row.cells) for row in detailed.values())
     depth = max(2, min(HISTORY, _MOST_HISTORY // max(1, cells)))
     for index, row in detailed.items():
-        yield str(index), _packed(panels.of_row(row, depth))
-    yield "hosts", _packed((visit.host, panels.host(visit)) for visit in views.matrix.visits)
+        yield str(index), panels.of_row(row, depth)
+    yield "hosts", ((visit.host, panels.host(visit)) for visit in views.matrix.visits)
 
 
 def _detailed(views: RunViews) -> Iterator[tuple[int, Row]]:
@@ -41,8 +54,12 @@ def _detailed(views: RunViews) -> Iterator[tuple[int, Row]]:
         yield index, row
 
 
-def _packed(panels: Iterable[tuple[str, str]]) -> str:
-    """Names and panels in turn, parted by NUL. They compress well; the page unpacks a block when needed."""
+def _joined(panels: Iterable[tuple[str, str]]) -> bytes:
+    """Names and panels in turn, parted by NUL."""
     texts = (str.replace(text, "\0", "\ufffd") for name_and_html in panels for text in name_and_html)
-    joined = b"\0".join(text.encode(errors="replace") for text in texts)
-    return base64.b64encode(gzip.compress(joined, 4, mtime=0)).decode()
+    return b"\0".join(text.encode(errors="replace") for text in texts)
+
+
+def _packed(name: str, joined: bytes) -> tuple[str, str]:
+    """Panels compress well. The page unpacks a block when it needs one."""
+    return name, base64.b64encode(gzip.compress(joined, 4, mtime=0)).decode()

@@ -105,24 +105,24 @@ class Panels:
         streams = {id: _streams(output) for id, output in self._browsing.outputs(attempts)}
         declared, overview = self._views.capability.declared(row), self._views.overview
         bisections = [it for it in self._bisections if _is_about(str(it.verifier), row)]
-        panel = macro("cell.html", "panel")
+        panel, path = macro("cell.html", "panel"), self._script_paths.get(declared.name)
         for cell in cells:
             key = row.verifier, cell.host
-            yield cell.host, panel(
-                cell=cell,
-                run=self._run,
-                state=overview.state(cell),
-                description=self._description(cell),
-                changed_facts=self._matrix.changed_facts(cell),
-                declared=declared,
-                path=self._script_paths.get(declared.name),
-                change=overview.changed.get(key),
-                waiver=self._views.waived.get(key),
-                strip=history.strips.get(cell.host),
-                streams=streams,
-                bisection=next((it for it in bisections if it.host == cell.host), None),
-                served=self._served,
-                command=self._command(declared.name, cell.host),
+            yield cell.host, panel(  # by position, which Jinja takes much quicker than by name
+                cell,
+                self._run,
+                overview.state(cell),
+                self._description(cell),
+                self._matrix.changed_facts(cell),
+                declared,
+                path,
+                overview.changed.get(key),
+                self._views.waived.get(key),
+                history.strips.get(cell.host),
+                streams,
+                next((it for it in bisections if it.host == cell.host), None),
+                self._served,
+                self._command(path or declared.name, cell.host),
             )  # fmt: skip
 
     def _description(self, cell: Cell) -> str:
@@ -134,22 +134,24 @@ class Panels:
     def _past(self, row: Row, hosts: Iterable[str], most: int) -> Past:
         return past.of_row(self._views.store.history, row, hosts, most, self._run)
 
-    def _command(self, name: str, host: str) -> str:
-        """A subject brings its artifacts along."""
-        verifier, run = self._script_paths.get(name, name), self._run
+    def _command(self, verifier: str, host: str) -> str:
+        name, options = shlex.quote(verifier), self._options[host]
+        return (
+            f"verifleet run {options} -- {name}" if verifier[0] == "-" else f"verifleet run {name} {options}"
+        )
+
+    @cached_property
+    def _options(self) -> dict[str, str]:
+        """By host, those that repeat the run there. A subject brings its artifacts along."""
+        run = self._run
         given = [f"--artifact={f'{a.name}=' * a.named}{a.file_name}" for a in run.artifacts]
-        kernel = [f"--kernel={self._other_kernels[host]}"] if host in self._other_kernels else []
-        options = ["--on", host, *kernel, *(["--subject", run.subject] if run.subject else given)]
-        arguments = [*options, "--", verifier] if verifier.startswith("-") else [verifier, *options]
-        return shlex.join(["verifleet", "run", *arguments])
+        build = ["--subject", run.subject] if run.subject else given
+        kernels = {host: [f"--kernel={it}"] for host, it in self._browsing.other_kernels(run).items()}
+        return {host: shlex.join(["--on", host, *kernels.get(host, ()), *build]) for host in self._visits}
 
     @cached_property
     def _bisections(self) -> list[Investigation]:
         return self._views.store.investigations.bisections()
-
-    @cached_property
-    def _other_kernels(self) -> Mapping[str, str]:
-        return self._browsing.other_kernels(self._run)
 
     @cached_property
     def _script_paths(self) -> Mapping[str, str]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from msgspec import Struct
+
 from verifleet.changes.timeline import Timeline
 from verifleet.results.records import Attempt, Run
 from verifleet.results.result import Reading
@@ -18,8 +20,7 @@ _LARGEST = 1e300  # beyond it the arithmetic overflows
 _Quantity = tuple[str, str | None]  # a reading's name and unit
 
 
-@dataclass(frozen=True, slots=True)
-class Point:
+class Point(Struct, frozen=True, gc=False):
     x: float
     y: float | None  # none where the attempt did not measure this reading
     attempt: Attempt

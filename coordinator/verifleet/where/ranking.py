@@ -1,10 +1,12 @@
 """Which hosts can measure a claim, and what stands in the way of the others."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+
+from msgspec import Struct, structs
 
 from verifleet.catalogue.verifier import Verifier
 from verifleet.hosts.host import Host
@@ -94,9 +96,8 @@ class Knowledge:
         return {}
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """One host's answer to a question."""
+class Candidate(Struct, frozen=True):
+    """One host's answer to a question. Quicker to make than a dataclass, as a page has one for every cell."""
 
     known: Knowledge
     standing: Standing
@@ -156,7 +157,8 @@ def _candidate(question: Question, known: Knowledge, past: list[Observation]) ->
         return Candidate(known, Standing.UNKNOWN, problem=problem or why)
     by_facts = _by_facts(question, known, facts, list(gap.fixes), past)
     if problem:
-        return replace(by_facts, standing=Standing.UNKNOWN, problem=problem, last_standing=by_facts.standing)
+        then = by_facts.standing
+        return structs.replace(by_facts, standing=Standing.UNKNOWN, problem=problem, last_standing=then)
     return by_facts
 
 

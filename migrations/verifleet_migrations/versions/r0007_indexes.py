@@ -1,4 +1,4 @@
-"""Nothing asks for a case by its digest, and the cases in that index were a third of a large database."""
+"""Cases leave the index of versions, in which nobody seeks them. That of cells gains what histories show."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,10 @@ down_revision = "0006"
 
 
 def upgrade() -> None:
+    op.drop_index("ix_attempts_cell", "attempts")
+    op.create_index(
+        "ix_attempts_cell", "attempts", ["verifier", "host", "verdict", "id", "run_id", "imported"]
+    )
     whole = sa.text("suite IS NULL")
     op.drop_index("ix_attempts_version", "attempts")
     op.create_index(
