@@ -14,6 +14,12 @@ def project(tmp_path):
     return Project(tmp_path / "project").configure()
 
 
+@pytest.fixture(params=["fabric", "ssh"])
+def ssh_client(request):
+    """Each key of `tests.support.sshd.CLIENTS`."""
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def sshd(tmp_path_factory):
     from tests.support.sshd import running_sshd

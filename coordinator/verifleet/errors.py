@@ -29,6 +29,13 @@ class Unreachable(VerifleetError):
     """A host cannot be reached, or has stopped answering."""
 
 
+class RunInterrupted(KeyboardInterrupt):
+    """Ctrl-C, after the hosts were told to cancel. The run is stored as far as it got."""
+
+    def __init__(self, run: int) -> None:
+        self.run = run
+
+
 def unforeseen(error: BaseException) -> VerifleetError:
     """Whatever no check expected, in the form of our own errors."""
     name = type(error).__name__

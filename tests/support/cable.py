@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import suppress
 
+from tests.support.sshd import CLIENTS
 from tests.support.waiting import wait_until
 
 
@@ -21,7 +22,7 @@ class Cable:
         self._rate, self._lines = bits_per_second, (threading.Lock(), threading.Lock())
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def ssh_host(self, server, user, identity, folder):
+    def ssh_host(self, server, user, identity, folder, client="fabric"):
         """A `[hosts.NAME]` table that reaches `server`, an sshd or a guest, through this cable."""
         known = folder / "known_hosts"
         known.write_text(server.known_hosts.read_text().replace(f"]:{server.port} ", f"]:{self.port} "))
@@ -30,6 +31,7 @@ class Cable:
             "address": f"{user}@127.0.0.1:{self.port}",
             "identity_file": str(identity),
             "known_hosts": str(known),
+            "ssh_args": CLIENTS[client],
         }
 
     def cut(self, *, tell_server=True):

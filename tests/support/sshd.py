@@ -11,6 +11,10 @@ from pathlib import Path
 
 from tests.support.waiting import accepts_connections, free_port, wait_until
 
+# The `ssh_args` for each client. Any option takes a login away from Fabric, one in the machine's own
+# ssh_config too, so that file is not read.
+CLIENTS = {"fabric": ["-F", os.devnull], "ssh": ["-F", os.devnull, "-4"]}
+
 
 def make_key(path, kind="ed25519", passphrase=""):
     subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", "", "-f", path], check=True)
@@ -46,6 +50,7 @@ class Sshd:
             "address": self.address,
             "identity_file": str(self.identity),
             "known_hosts": str(self.known_hosts),
+            "ssh_args": CLIENTS["fabric"],
             **more,
         }
 

@@ -1,18 +1,21 @@
 """`run`."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from verifleet.api.project import Project
 from verifleet.blobs.artifacts import read as read_artifacts
 from verifleet.catalogue import lookup
+from verifleet.errors import RunInterrupted
 from verifleet.hosts import selection
 from verifleet.reports import words
 from verifleet.results.matrix import Matrix
-from verifleet.runs import cases, dispatch
+from verifleet.runs import cases
+from verifleet.runs.head_start import HeadStart
 from verifleet_agent.contract.verdicts import Verdict
 
 
-class Interrupted(dispatch.RunInterrupted):
+class Interrupted(RunInterrupted):
     def __init__(self, matrix: Matrix) -> None:
         super().__init__(matrix.run.id)
         self.matrix = matrix
@@ -32,14 +35,22 @@ def run(
     targets = selection.in_the_lab(
         selection.select(project.config.hosts, on), kernel, keep_failed=keep_failed
     )
-    with project.open_store() as store:
+    with closing(HeadStart(target.host for target in targets)) as early, project.open_store() as store:
+        from verifleet.runs import dispatch  # it imports the store, which is what the logins overlap
+
         artifacts = read_artifacts(paths, store.blobs)
         try:
             with project.display(len(verifiers) * len(targets)) as progress:
                 run = dispatch.run(
-                    store, verifiers, targets, subject=subject, artifacts=artifacts, progress=progress
+                    store,
+                    verifiers,
+                    targets,
+                    subject=subject,
+                    artifacts=artifacts,
+                    progress=progress,
+                    head_start=early,
                 )
-        except dispatch.RunInterrupted as interrupted:
+        except RunInterrupted as interrupted:
             raise Interrupted(store.results.matrix(interrupted.run)) from None
         whole = store.outcome_of(run)
     if not globs:

@@ -7,6 +7,7 @@ from threading import Event
 
 from verifleet.blobs.artifacts import Given
 from verifleet.catalogue.verifier import Verifier
+from verifleet.errors import RunInterrupted
 from verifleet.hosts.host import Host
 from verifleet.hosts.selection import Target, no_match
 from verifleet.results.progress import Progress
@@ -14,6 +15,7 @@ from verifleet.results.records import RunKind
 from verifleet.runs import build, exchange, kernels
 from verifleet.runs.backlog import Backlog
 from verifleet.runs.exchange import Options
+from verifleet.runs.head_start import HeadStart
 from verifleet.runs.threads import exclusive, for_each
 from verifleet.store import Store
 from verifleet.store.delivery import Share
@@ -25,13 +27,6 @@ Cells = Sequence[tuple[Target, Sequence[Verifier]]]
 _PLAIN = Options()
 
 
-class RunInterrupted(KeyboardInterrupt):
-    """Ctrl-C, after the hosts were told to cancel. The run is stored as far as it got."""
-
-    def __init__(self, run: int) -> None:
-        self.run = run
-
-
 def run(
     store: Store,
     verifiers: Sequence[Verifier],
@@ -41,11 +36,11 @@ def run(
     artifacts: Sequence[Given] = (),
     kind: RunKind = RunKind.RUN,
     progress: Progress | None = None,
+    head_start: HeadStart | None = None,
 ) -> int:
     """Runs every verifier on every target, and returns the run's id."""
-    if run_id := run_cells(
-        store, kind, subject, [(target, verifiers) for target in targets], progress, artifacts
-    ):
+    cells = [(target, verifiers) for target in targets]
+    if run_id := run_cells(store, kind, subject, cells, progress, artifacts, head_start):
         return run_id
     raise no_match(targets)
 
@@ -57,6 +52,7 @@ def run_cells(
     cells: Cells,
     progress: Progress | None = None,
     artifacts: Sequence[Given] = (),
+    head_start: HeadStart | None = None,
 ) -> int | None:
     """None if no host turned out to have the facts that were asked for. Then nothing is stored."""
     verifiers = {verifier.name: verifier for _, chosen in cells for verifier in chosen}
@@ -68,7 +64,7 @@ def run_cells(
         kind, subject, cells, build.prepare(store, verifiers.values(), subject, artifacts)
     )
     hosts = {target.host.name: target.host for target, _ in cells}
-    carry_out(store, run_id, hosts, progress, Options(control=kind is RunKind.AUDIT))
+    carry_out(store, run_id, hosts, progress, Options(control=kind is RunKind.AUDIT, head_start=head_start))
     return None if store.delivery.discard_if_empty(run_id) else run_id
 
 
@@ -110,7 +106,9 @@ def carry_out(
         hand = partial(handing.carry_out, store, hosts, pins, progress or Progress(), resumed)
         tasks += [partial(hand, group) for group in handing.groups(pooled, hosts)]
     try:
-        for_each(tasks, lambda task, stop: task(stop))
+        for_each(
+            tasks, lambda task, stop: task(stop), options.head_start.stop if options.head_start else None
+        )
     except KeyboardInterrupt:
         store.delivery.patience.interrupted = True
         store.delivery.finish(run)

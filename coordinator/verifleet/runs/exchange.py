@@ -13,6 +13,7 @@ from verifleet.hosts.selection import Target, is_wanted
 from verifleet.runs import answers
 from verifleet.runs.backlog import Backlog
 from verifleet.runs.conversation import Agent, open_agent
+from verifleet.runs.head_start import HeadStart
 from verifleet.runs.kernels import Pins
 from verifleet.store.delivery import Pending
 from verifleet.store.settling import Answer
@@ -32,6 +33,7 @@ class Options:
     built_ins: Mapping[str, Verifier] | None = (
         None  # today's, for a run that another release may have planned
     )
+    head_start: HeadStart | None = None
 
     def today(self, verifier: Verifier) -> Verifier | None:
         """A script is stored with its run, but a built-in's code goes out with the agent, as it is now."""
@@ -50,11 +52,12 @@ class _GuestDied(Exception):
 
 def work_off(backlog: Backlog, options: Options, stop: Event, pins: Pins) -> None:
     """Whatever goes wrong with this host ends up in its own cells. Only the store's trouble is raised."""
+    connect = options.head_start.open_agent if options.head_start else open_agent
     try:
         backlog.host = pins.apply(backlog.host, backlog.share, stop)
         while backlog.pending and not stop.is_set():
             try:
-                with suppress(_GuestDied), open_agent(backlog.host, stop) as agent:
+                with suppress(_GuestDied), connect(backlog.host, stop) as agent:
                     _Exchange(agent, backlog, options, stop).carry_out()
                     if not backlog.transfer.has_advanced():  # else the agent may have tired of waiting
                         break

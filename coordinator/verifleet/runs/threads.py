@@ -18,9 +18,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def for_each(items: Sequence[T], work: Callable[[T, threading.Event], R]) -> list[R]:
+def for_each(
+    items: Sequence[T], work: Callable[[T, threading.Event], R], stop: threading.Event | None = None
+) -> list[R]:
     """If one raises, the others still finish. Ctrl-C sets the event, and gives them a moment to wind down."""
-    stop = threading.Event()
+    stop = stop or threading.Event()
     waiting = deque(range(len(items)))
     results: dict[int, R] = {}
     failures: list[BaseException] = []

@@ -7,9 +7,10 @@ import click
 
 from verifleet.cli import context
 from verifleet.cli.options import json_option, location_options
+from verifleet.errors import RunInterrupted
 from verifleet.reports.progress import live_progress
 from verifleet.results.status import Status
-from verifleet.runs import dispatch, resume
+from verifleet.runs import resume
 
 
 @click.command()
@@ -24,7 +25,7 @@ def command(run: int | None, retry: bool, as_json: bool) -> Status:
         try:
             with live_progress(remainder.attempts) as progress:
                 resume.finish(store, remainder, progress)
-        except dispatch.RunInterrupted:
+        except RunInterrupted:
             context.report_matrix(store.results.matrix(remainder.run), as_json=as_json)
             raise
         status = context.report_matrix(store.outcome_of(remainder.run), as_json=as_json)
