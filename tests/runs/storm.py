@@ -21,7 +21,7 @@ from tests.support.cable import Cable
 from tests.support.disk import own_disk
 from tests.support.postgres import running_postgres
 from tests.support.redis import running_redis
-from tests.support.sshd import running_sshd
+from tests.support.sshd import CLIENTS, running_sshd
 from tests.support.waiting import frozen
 from tests.support.worker import Runner, running_worker, serving
 
@@ -45,7 +45,10 @@ class Storm:
         self.round, self.runners, self.disks = None, [], disks
         ssh = cable.ssh_host(sshd, sshd.user, sshd.identity, folder)
         tables = {"local": {"transport": "local"}, "ssh": ssh, "celery": {"transport": "celery"}}
-        tables |= {"pooled-1": {**ssh, "pool": "p"}, "pooled-2": {**ssh, "pool": "p"}}
+        tables |= {
+            "pooled-1": {**ssh, "pool": "p"},
+            "pooled-2": {**ssh, "pool": "p", "ssh_args": CLIENTS["ssh"]},
+        }
         self.hosts = {
             host: {
                 **table,

@@ -141,9 +141,9 @@ def test_a_killed_agents_job_is_ended_by_the_next_run_and_never_repeated(project
     assert ran.cells["b", "here"]["reason"] == "interrupted: its agent died while it ran"
 
 
-def test_a_link_that_hangs_half_open_keeps_nobody_waiting(project, trio, sshd):
+def test_a_link_that_hangs_half_open_keeps_nobody_waiting(project, trio, sshd, ssh_client):
     with Cable(sshd.port) as cable:
-        project.configure({"h": cable.ssh_host(sshd, sshd.user, sshd.identity, project.folder)})
+        project.configure({"h": cable.ssh_host(sshd, sshd.user, sshd.identity, project.folder, ssh_client)})
         trio.start()
         assert cable.cut(tell_server=False) == 1
         assert project.finish(trio.coordinator).status == 3

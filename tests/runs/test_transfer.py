@@ -46,9 +46,9 @@ def in_a_tmpfs(project, options):
 
 
 @pytest.fixture
-def cable(project, sshd):
+def cable(project, sshd, ssh_client):
     with Cable(sshd.port) as cable:
-        host = cable.ssh_host(sshd, sshd.user, sshd.identity, project.folder)
+        host = cable.ssh_host(sshd, sshd.user, sshd.identity, project.folder, ssh_client)
         configure(
             project, {**host, "via": ["sh", "-c", f'echo $$ > {project.folder}/shell; exec "$@"', "sh"]}
         )

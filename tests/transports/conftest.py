@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.redis import running_redis
+from tests.support.sshd import CLIENTS
 from tests.support.worker import running_worker
 
 
@@ -10,8 +11,8 @@ from tests.support.worker import running_worker
 def reach(request, tmp_path_factory):
     """For each transport, a function that configures a project with the one host `h`."""
     table = {"transport": request.param}
-    if request.param in ("fabric", "ssh"):  # any option takes a login off the plain route
-        table = request.getfixturevalue("sshd").host(ssh_args=["-4"] if request.param == "ssh" else [])
+    if request.param in CLIENTS:
+        table = request.getfixturevalue("sshd").host(ssh_args=CLIENTS[request.param])
     top = {}
     with ExitStack() as stack:
         if request.param == "celery":

@@ -1,6 +1,7 @@
 """What is particular to SSH, against real servers."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -9,13 +10,13 @@ import subprocess
 import pytest
 
 from tests.support.project import PASSES
-from tests.support.sshd import make_key, public, running_agent, running_sshd
+from tests.support.sshd import CLIENTS, make_key, public, running_agent, running_sshd
 from tests.support.waiting import free_port, pid_from
 from verifleet.errors import Unreachable
 from verifleet.transports import ssh_fabric
 from verifleet.transports.ssh_config import Login
 
-either_client = pytest.mark.parametrize("client", [{}, {"ssh_args": ["-4"]}], ids=["Fabric", "ssh"])
+either_client = pytest.mark.parametrize("client", [{"ssh_args": it} for it in CLIENTS.values()], ids=CLIENTS)
 
 
 @pytest.fixture
@@ -47,6 +48,16 @@ def with_known_hosts(project, sshd, text):
 def stanza(name, server, *more):
     lines = [f"Host {name}", "HostName 127.0.0.1", f"Port {server.port}", f"IdentityFile {server.identity}"]
     return "\n".join([*lines, *more, ""])
+
+
+@pytest.mark.parametrize(("client", "software"), [("fabric", "paramiko"), ("ssh", "OpenSSH")])
+def test_a_plain_login_is_fabrics_and_any_other_is_the_programs(project, tmp_path, client, software):
+    project.script("a.sh", PASSES)
+    with running_sshd(tmp_path / "sshd", "LogLevel DEBUG") as server:
+        assert cell(project, server.host(ssh_args=CLIENTS[client]))["verdict"] == "PASS"
+    assert re.findall("remote software version ([A-Za-z]+)", (server.folder / "log").read_text()) == [
+        software
+    ]
 
 
 def test_an_unknown_key_is_refused_and_the_printed_command_trusts_it(user, sshd):
@@ -116,7 +127,7 @@ def test_a_proxy_command_is_used(user, sshd, bastion):
         f"ProxyCommand ssh -F /dev/null -i {bastion.identity} {trust} -p {bastion.port} -W %h:%p 127.0.0.1"
     )
     user.write("home/.ssh/config", stanza("rack", sshd, proxy))
-    assert cell(user, sshd.host(address="rack"))["verdict"] == "PASS"
+    assert cell(user, sshd.host(address="rack", ssh_args=[]))["verdict"] == "PASS"
     assert "Accepted publickey" in (bastion.folder / "log").read_text()
 
 
