@@ -2,9 +2,10 @@ import random
 from itertools import pairwise
 
 import pytest
+import sqlalchemy as sa
 
 from tests.support.past import facts
-from verifleet.changes import comparing
+from verifleet.changes import baselines, comparing
 from verifleet.changes.diff import Kind
 from verifleet.errors import UsageError
 from verifleet.results.status import Status
@@ -222,3 +223,14 @@ def test_leaving_the_unchanged_cells_in_the_database_changes_no_diff(past, monke
     monkeypatch.setattr(History, "to_compare", everything)
     assert quick == diffs()
     assert {change.kind for diff in quick for change in diff.changes} == set(Kind)
+
+
+def test_the_run_before_is_scanned_once_however_many_groups_of_hosts_are_compared(past, monkeypatch):
+    monkeypatch.setattr(baselines, "_CELLS_AT_ONCE", 0)
+    *_, run = (past.run({host: {"v": "BLOCKED"} for host in "hij"}) for _ in range(2))
+    matrix, statements = past.store.results.matrix(run), []
+    sa.event.listen(
+        past.store.database._engine, "before_cursor_execute", lambda *it: statements.append(it[2])
+    )
+    comparing.of_matrix(past.store, matrix)
+    assert sum("max(attempts.id +" in statement for statement in statements) == 1

@@ -60,7 +60,7 @@ def of_matrix(store: Store, matrix: Matrix) -> Diff:
     """A run against each cell's last measured result."""
     run, changes, mended = matrix.run, list[Change](), list[CellKey]()
     otherwise = list[Change]()
-    for now, baseline in baselines.of_matrix(store.history, matrix):
+    for now, baseline in baselines.of_matrix(store.history.about(matrix), matrix):
         found = compare({**baseline.unmeasured, **baseline.measured}, now)
         otherwise += failing_otherwise(baseline.measured, now)
         changes += (

@@ -18,7 +18,6 @@ from verifleet.store.tables import encoding_of, metadata
 from verifleet_migrations import REVISIONS
 
 _BUSY_SECONDS = 30
-_CACHE_KIB = 16 << 10  # a suite's cases touch a page of the index each, and SQLite's own 2 MiB would spill
 _SCHEMA_LOCK = 0x76657269  # any number that all coordinators agree on
 _LOCATING = ("host", "hostaddr", "port", "dbname", "user", "service")  # other parameters may be secrets
 
@@ -237,5 +236,4 @@ def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # the driver's own BEGIN comes too late, and loses updates
     connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
     connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     connection.execute("PRAGMA synchronous = FULL")  # a host forgets a result once we confirm it

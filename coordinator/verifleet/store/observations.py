@@ -45,6 +45,11 @@ class History:
         self._database, self._at_hand = database, at_hand
         self._probes = {v.probe.id: v.probe for v in at_hand.visits if v.probe} if at_hand else None
         self._dates: dict[int, datetime] = {}
+        self._last_attempts: dict[int, int] = {}  # by run
+
+    def about(self, matrix: Matrix) -> "History":
+        """One that has this matrix at hand."""
+        return self if self._at_hand is matrix else History(self._database, matrix)
 
     def latest_run(
         self, *, kind: RunKind | None = None, but: Collection[RunKind] = (), before: int | None = None
@@ -195,10 +200,7 @@ class History:
         """Each cell's newest attempt with each verdict, in `up_to` or before. Never an imported one."""
         bounds: dict[str, object] = {"run_kind": kind} if kind else {}
         if cells and up_to:
-            # With + 0, neither database can prefer an index that is merely in the right order.
-            with self._database.reading() as connection:
-                last = connection.scalar(sa.select(sa.func.max(attempts.c.id + 0)).filter_by(run_id=up_to.id))
-            bounds |= {"last_attempt": last or 0, "last_run": up_to.id}
+            bounds |= {"last_attempt": self._last_attempt(up_to.id), "last_run": up_to.id}
         return self._seek(("verifier", "host"), cells, verdicts, bounds)
 
     def newest_of_version(
@@ -270,6 +272,16 @@ class History:
         """The id of the newest probe, of any host, when the run was planned."""
         with self._database.reading() as connection:
             return connection.scalar(sa.select(runs.c.last_probe).filter_by(id=run.id)) or 0
+
+    def _last_attempt(self, run: int) -> int:
+        """It takes a scan of the run. Only with a matrix at hand is it kept, as late answers change it."""
+        kept = self._last_attempts if self._at_hand else {}
+        if run not in kept:
+            # With + 0, neither database can prefer an index that is merely in the right order.
+            query = sa.select(sa.func.max(attempts.c.id + 0)).filter_by(run_id=run)
+            with self._database.reading() as connection:
+                kept[run] = connection.scalar(query) or 0
+        return kept[run]
 
     def _has_run_after(self, run: Run) -> bool:
         with self._database.reading() as connection:
