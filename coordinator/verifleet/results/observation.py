@@ -37,7 +37,7 @@ class Observation(Struct, frozen=True, gc=False):
 
     @property
     def verdict(self) -> Verdict:
-        return self.attempt.verdict
+        return self.attempt.result.verdict
 
     @property
     def probe(self) -> Probe | None:

@@ -56,8 +56,8 @@ def _detailed(views: RunViews) -> Iterator[tuple[int, Row]]:
 
 def _joined(panels: Iterable[tuple[str, str]]) -> bytes:
     """Names and panels in turn, parted by NUL."""
-    texts = (str.replace(text, "\0", "\ufffd") for name_and_html in panels for text in name_and_html)
-    return b"\0".join(text.encode(errors="replace") for text in texts)
+    texts = (text.encode(errors="replace") for name_and_html in panels for text in name_and_html)
+    return b"\0".join(text.replace(b"\0", "\ufffd".encode()) for text in texts)
 
 
 def _packed(name: str, joined: bytes) -> tuple[str, str]:
