@@ -11,6 +11,7 @@ out, since those would hide a slow query. It exits 1 if a command takes 1.5 time
 """
 
 import argparse
+import gc
 import io
 import json
 import statistics
@@ -144,6 +145,7 @@ def started(arguments: list[str]) -> str:
 
 def race(label: str, command: str, check: Check, urls: list[str], rounds: int) -> bool:
     def seconds(way: Callable[[list[str]], str], url: str) -> float:
+        gc.collect()  # or a full collection may fall on the same store in every round
         began = time.perf_counter()
         answer = way([*command.split(), "--db", url, "--json"])
         took = time.perf_counter() - began
