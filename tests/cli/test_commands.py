@@ -159,3 +159,12 @@ def test_the_shell_can_complete_commands_and_options(project):
 
 def test_a_subject_from_an_unset_variable_is_refused(project):
     assert "--subject is empty" in project("run", "--subject", "").refusal
+
+
+def test_ctrl_c_inside_generated_code_ends_with_130_too(tmp_path):
+    """Dataclasses and SQLAlchemy `exec` text while they are imported."""
+    (tmp_path / "interrupted.py").write_text(
+        "from verifleet.cli import main\nmain._run = lambda: exec('raise KeyboardInterrupt')\nmain.main()"
+    )
+    ran = subprocess.run([sys.executable, "-m", "interrupted"], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (130, "verifleet: interrupted\n")

@@ -29,6 +29,7 @@ def main() -> None:
         raise
     except KeyboardInterrupt:
         sys.unraisablehook = lambda _: None  # another Ctrl-C may cut the clean-up short, with no traceback
+        exec("")  # Python remembers a Ctrl-C inside its last `exec` of text, and would end by the signal
         status = _INTERRUPTED
         _report(VerifleetError("interrupted"))
     except BaseException as error:
