@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from verifleet.changes.diff import Side, one_per_cell
+from verifleet.policy.names import parents
 from verifleet.results.drift import differences
 from verifleet.results.matrix import Matrix
-from verifleet.results.observation import CellKey, Observation, suites_above
+from verifleet.results.observation import CellKey, Observation
 from verifleet.results.records import Run, RunKind
 from verifleet.store.observations import History
 from verifleet_agent.contract.verdicts import MEASURED, Verdict
@@ -122,10 +123,7 @@ def known_cases(history: History, suites: Collection[CellKey]) -> set[CellKey]:
     for verifier, host in suites:
         hosts.setdefault(verifier, []).append(host)
     return {
-        (name, host)
-        for name in history.names()
-        for suite in suites_above(name)
-        for host in hosts.get(suite, ())
+        (name, host) for name in history.names() for suite in parents(name) for host in hosts.get(suite, ())
     }
 
 

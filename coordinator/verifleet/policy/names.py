@@ -1,5 +1,6 @@
 """The globs by which a policy names rows."""
 
+import re
 from fnmatch import fnmatchcase
 
 
@@ -24,4 +25,4 @@ def _with_plain_brackets(glob: str) -> str:
 
 def parents(row: str) -> list[str]:
     """The rows that a case may lie below, its suite's first."""
-    return [row[:place] for place, letter in enumerate(row) if letter == "/"]
+    return [row[: slash.start()] for slash in re.finditer("/", row)]

@@ -1,7 +1,5 @@
 """An attempt as later questions see it."""
 
-import re
-
 from msgspec import Struct
 
 from verifleet.results.records import Attempt, Probe, Run
@@ -9,11 +7,6 @@ from verifleet_agent.contract.facts import Facts
 from verifleet_agent.contract.verdicts import Verdict
 
 CellKey = tuple[str, str]  # verifier, host
-
-
-def suites_above(name: str) -> list[str]:
-    """The rows that a row with this name may be a case of."""
-    return [name[: slash.start()] for slash in re.finditer("/", name)]
 
 
 class Mark(Struct, frozen=True, gc=False):

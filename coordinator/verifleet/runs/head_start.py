@@ -22,7 +22,7 @@ _Login = Future[tuple[Agent, ExitStack]]
 class HeadStart:
     """An agent that is started here is asked nothing until its host's share of the run takes it over."""
 
-    def __init__(self, hosts: Iterable[Host] = ()) -> None:
+    def __init__(self, hosts: Iterable[Host]) -> None:
         self.stop = Event()  # the run's, since its agents listen to it
         self._began = time.monotonic()
         self._logins: dict[str, _Login] = {}

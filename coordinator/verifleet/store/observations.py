@@ -15,8 +15,9 @@ from operator import attrgetter
 import sqlalchemy as sa
 
 from verifleet.catalogue.verifier import Verifier
+from verifleet.policy.names import parents
 from verifleet.results.matrix import Matrix
-from verifleet.results.observation import CellKey, Mark, Observation, suites_above
+from verifleet.results.observation import CellKey, Mark, Observation
 from verifleet.results.records import Attempt, Probe, Run, RunKind
 from verifleet.store import rows, seeks
 from verifleet.store.database import Database
@@ -111,7 +112,7 @@ class History:
         cells = sa.select(a.verifier, a.host, wanted).where(a.run_id.in_(two)).group_by(a.verifier, a.host)
         with self._database.reading() as connection:
             names = connection.scalars(seeks.distinct(a.verifier))
-            suites = seeks.given_names({suite for name in names for suite in suites_above(name)})
+            suites = seeks.given_names({suite for name in names for suite in parents(name)})
             queries = (cells.where(a.host.in_(part)).having(~is_left_out) for part in rows.in_parts(hosts))
             found = [row for query in queries for row in connection.execute(query, suites).all()]
             ids = [int(id) for _, _, listed in found if listed for id in listed.split(",")]
